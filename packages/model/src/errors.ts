@@ -1,0 +1,118 @@
+/** The gRPC status codes, which REST errors carry too. */
+export const Code = {
+  Cancelled: 1,
+  Unknown: 2,
+  InvalidArgument: 3,
+  DeadlineExceeded: 4,
+  NotFound: 5,
+  AlreadyExists: 6,
+  PermissionDenied: 7,
+  ResourceExhausted: 8,
+  FailedPrecondition: 9,
+  Aborted: 10,
+  OutOfRange: 11,
+  Unimplemented: 12,
+  Internal: 13,
+  Unavailable: 14,
+  Unauthenticated: 16,
+} as const;
+export type Code = (typeof Code)[keyof typeof Code];
+
+const HTTP_STATUS: Record<Code, number> = {
+  [Code.Cancelled]: 499,
+  [Code.Unknown]: 500,
+  [Code.InvalidArgument]: 400,
+  [Code.DeadlineExceeded]: 504,
+  [Code.NotFound]: 404,
+  [Code.AlreadyExists]: 409,
+  [Code.PermissionDenied]: 403,
+  [Code.ResourceExhausted]: 429,
+  [Code.FailedPrecondition]: 400,
+  [Code.Aborted]: 409,
+  [Code.OutOfRange]: 410,
+  [Code.Unimplemented]: 501,
+  [Code.Internal]: 500,
+  [Code.Unavailable]: 503,
+  [Code.Unauthenticated]: 401,
+};
+
+export interface ErrorOptions {
+  /** The facts of the message, as data. */
+  details?: readonly object[];
+  /** In place of the status that the code usually maps to. */
+  httpStatus?: number;
+  retryAfterMs?: number;
+  cause?: unknown;
+}
+
+/** The one error type. Its message is written for the person who made the request. */
+export class UsherError extends Error {
+  override readonly name = 'UsherError';
+  readonly code: Code;
+  readonly details: readonly object[];
+  readonly httpStatus: number;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(code: Code, message: string, options: ErrorOptions = {}) {
+    super(message, { cause: options.cause });
+    this.code = code;
+    this.details = options.details ?? [];
+    this.httpStatus = options.httpStatus ?? HTTP_STATUS[code];
+    this.retryAfterMs = options.retryAfterMs;
+  }
+
+  /** Turns anything caught into an UsherError. */
+  static from(caught: unknown, code: Code = Code.Internal): UsherError {
+    return caught instanceof UsherError ? caught : new UsherError(code, messageOf(caught), { cause: caught });
+  }
+}
+
+export function messageOf(caught: unknown): string {
+  return caught instanceof Error ? caught.message : String(caught);
+}
+
+export type FieldPath = readonly (string | number)[];
+
+/** Bad input at a known place, which a file's reader can turn into a line number. */
+export class FieldError extends UsherError {
+  readonly path: FieldPath;
+  readonly problem: string;
+
+  constructor(path: FieldPath, problem: string) {
+    super(Code.InvalidArgument, path.length > 0 ? `${formatPath(path)}: ${problem}` : problem);
+    this.path = path;
+    this.problem = problem;
+  }
+}
+
+function formatPath(path: FieldPath): string {
+  return path
+    .map((step, index) => {
+      if (typeof step === 'number') return `[${step}]`;
+      if (!/^[A-Za-z_]\w{0,62}$/.test(step)) return `[${quote(step)}]`;
+      return index === 0 ? step : `.${step}`;
+    })
+    .join('');
+}
+
+/** Runs a check on part of a value, so that its errors name the path from the whole. */
+export function within<T>(prefix: FieldPath, check: () => T): T {
+  try {
+    return check();
+  } catch (caught) {
+    throw caught instanceof FieldError ? new FieldError([...prefix, ...caught.path], caught.problem) : caught;
+  }
+}
+
+/** Shows a user's text inside a message: short, on one line, and plainly delimited. */
+export function quote(text: string): string {
+  return printable(JSON.stringify(text.length > 80 ? `${text.slice(0, 77)}...` : text));
+}
+
+/** Spells out the characters that could steer a terminal or forge a line. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,30 @@
+export interface Kind {
+  readonly kind: string;
+  /** Its name in routes and commands. */
+  readonly plural: string;
+  /** Its other names in commands, kubectl's among them. */
+  readonly aliases: readonly string[];
+  /** Where it is kept: in a cluster's store, in the control store, or in what a router has heard. */
+  readonly home: 'cluster' | 'control' | 'router';
+}
+
+export const KINDS = [
+  { kind: 'GameServer', plural: 'gameservers', aliases: ['gs'], home: 'cluster' },
+  { kind: 'Fleet', plural: 'fleets', aliases: ['flt'], home: 'cluster' },
+  { kind: 'FleetAutoscaler', plural: 'fleetautoscalers', aliases: ['fas'], home: 'cluster' },
+  {
+    kind: 'GameServerAllocationPolicy',
+    plural: 'policies',
+    aliases: ['policy', 'gameserverallocationpolicies', 'gsap'],
+    home: 'control',
+  },
+  { kind: 'Cluster', plural: 'clusters', aliases: [], home: 'router' },
+] as const satisfies readonly Kind[];
+
+export type Plural = (typeof KINDS)[number]['plural'];
+
+/** Finds a kind by any of its names, in any letter case, with or without an API group. */
+export function findKind(word: string): (Kind & { plural: Plural }) | undefined {
+  const name = word.toLowerCase().replace(/\..*/, '');
+  return KINDS.find(({ kind, plural, aliases }) => [kind.toLowerCase(), plural, ...aliases].includes(name));
+}

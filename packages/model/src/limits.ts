@@ -1,0 +1,28 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The limits that users can meet. Each refusal names its own. */
+export const LIMITS = {
+  requestBytes: 512 * KIB,
+  selectors: 100,
+  priorities: 100,
+  players: 1000,
+  keyLength: 256,
+  annotationBytes: 256 * KIB,
+  listCapacity: 1000,
+  objectBytes: 512 * KIB,
+  manifestBytes: 64 * MIB,
+  requestsInFlight: 10_000,
+  requestsWaiting: 10_000,
+  waitMs: 3_600_000,
+  watchers: 20_000,
+  pageItems: 10_000,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  return bytes >= MIB ? `${bytes / MIB} MiB` : `${bytes / KIB} KiB`;
+}
+
+export function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}

@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Dictionary, own } from './objects.ts';
+
+/** A JSON merge patch (RFC 7386). It cannot express a null member, so objects never hold one. */
+export type MergePatch = Dictionary<unknown>;
+
+export function isDictionary(value: unknown): value is Dictionary<unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Gives the patch that turns `from` into `to`. Parts that the two share are not visited. */
+export function diff(from: object, to: object): MergePatch {
+  const [before, after] = [from as MergePatch, to as MergePatch];
+  const members: [string, unknown][] = [];
+  for (const name of Object.keys(before)) {
+    if (before[name] !== undefined && own(after, name) === undefined) members.push([name, null]);
+  }
+  for (const name of Object.keys(after)) {
+    const [old, value] = [own(before, name), after[name]];
+    if (old === value || value === undefined) continue;
+    if (isDictionary(old) && isDictionary(value)) {
+      const inner = diff(old, value);
+      if (!isEmpty(inner)) members.push([name, inner]);
+    } else if (!Array.isArray(old) || !isDeepStrictEqual(old, value)) {
+      members.push([name, value]);
+    }
+  }
+  return Object.fromEntries(members);
+}
+
+export function applyPatch<T extends object>(target: T | undefined, patch: MergePatch): T {
+  const members = new Map<string, unknown>(Object.entries(target ?? {}));
+  for (const [name, value] of Object.entries(patch)) {
+    const old = members.get(name);
+    if (value === null) members.delete(name);
+    else members.set(name, isDictionary(value) ? applyPatch(isDictionary(old) ? old : undefined, value) : value);
+  }
+  return Object.fromEntries(members) as T;
+}
+
+export function isEmpty(dictionary: object): boolean {
+  return Object.keys(dictionary).length === 0;
+}

@@ -1,0 +1,26 @@
+const NONE: ReadonlySet<never> = new Set();
+
+/** Sets of values by key. A key with no values takes no room. */
+export class Multimap<K, V> {
+  readonly #sets = new Map<K, Set<V>>();
+
+  /** The number of keys. */
+  get size(): number {
+    return this.#sets.size;
+  }
+
+  get(key: K): ReadonlySet<V> {
+    return this.#sets.get(key) ?? NONE;
+  }
+
+  add(key: K, value: V): void {
+    const set = this.#sets.get(key);
+    if (set) set.add(value);
+    else this.#sets.set(key, new Set([value]));
+  }
+
+  delete(key: K, value: V): void {
+    const set = this.#sets.get(key);
+    if (set?.delete(value) && set.size === 0) this.#sets.delete(key);
+  }
+}

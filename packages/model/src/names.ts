@@ -1,0 +1,63 @@
+import { FieldError, type FieldPath, quote } from './errors.ts';
+import { formatBytes, LIMITS } from './limits.ts';
+import type { Labels } from './objects.ts';
+
+/** Gives what is wrong with a piece of text, or nothing. */
+export type Syntax = (text: string) => string | undefined;
+
+const WORD = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+const WORD_RULE = 'at most 63 letters, digits, "-", "_" or ".", starting and ending with a letter or digit';
+const DNS_LABEL = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+const DNS_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
+const isDnsName = (text: string): boolean => text.length <= 253 && DNS_NAME.test(text);
+
+function isQualified(text: string): boolean {
+  const slash = text.indexOf('/');
+  return slash < 0 ? WORD.test(text) : isDnsName(text.slice(0, slash)) && WORD.test(text.slice(slash + 1));
+}
+
+function syntax(what: string, isValid: (text: string) => boolean, rule: string): Syntax {
+  return (text) => (isValid(text) ? undefined : `${quote(text)} is not a valid ${what}: use ${rule}`);
+}
+
+const KEY_RULE = `${WORD_RULE}, after an optional "dns.prefix/"`;
+
+/** The rules of Kubernetes, so that objects move between it and Usher unchanged. */
+export const SYNTAX = {
+  labelKey: syntax('label key', isQualified, KEY_RULE),
+  labelValue: syntax('label value', (text) => text === '' || WORD.test(text), WORD_RULE),
+  annotationKey: syntax('annotation key', (text) => isQualified(text.toLowerCase()), KEY_RULE),
+  namespace: syntax('namespace', (text) => DNS_LABEL.test(text), 'at most 63 lower-case letters, digits or "-"'),
+  name: syntax('name', isDnsName, 'at most 253 lower-case letters, digits, "-" or "."'),
+  cluster: syntax('cluster name', (text) => WORD.test(text), WORD_RULE),
+} satisfies Record<string, Syntax>;
+
+export function checkSyntax(rule: Syntax, text: string, path: FieldPath): string {
+  const problem = rule(text);
+  if (problem) throw new FieldError(path, problem);
+  return text;
+}
+
+export function checkLabels(labels: Labels, path: FieldPath): void {
+  for (const [key, value] of Object.entries(labels)) {
+    const problem = SYNTAX.labelKey(key) ?? SYNTAX.labelValue(value);
+    if (problem) throw new FieldError([...path, key], problem);
+  }
+}
+
+export function checkAnnotations(annotations: Labels, path: FieldPath): void {
+  let bytes = 0;
+  for (const [key, value] of Object.entries(annotations)) {
+    checkSyntax(SYNTAX.annotationKey, key, [...path, key]);
+    bytes += key.length + Buffer.byteLength(value);
+  }
+  if (bytes > LIMITS.annotationBytes) {
+    throw new FieldError(path, `larger than the limit of ${formatBytes(LIMITS.annotationBytes)}`);
+  }
+}
+
+/** Orders by code unit, which for names is bytewise. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

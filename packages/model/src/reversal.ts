@@ -1,0 +1,84 @@
+import { clamp, toInt64 } from './int64.ts';
+import { applyPatch, isEmpty } from './merge-patch.ts';
+import { fleetOf, type GameServer, LAST_ALLOCATED, type Metadata, own, type ServerStatus } from './objects.ts';
+import { collect, compact, isForeign, newestGrant, type PriorMetadata, type Receipt, type Tenure } from './tenure.ts';
+
+/** What became of the server: back to Ready, shut down, still held by others, or no longer the one granted. */
+export type Reversal = 'ready' | 'shutdown' | 'shared' | 'gone';
+
+function restoreMetadata(metadata: Metadata, { labels, annotations }: PriorMetadata): Metadata {
+  const restored = applyPatch(metadata, compact({ labels, annotations }));
+  return compact({
+    ...restored,
+    labels: isEmpty(restored.labels ?? {}) ? undefined : restored.labels,
+    annotations: isEmpty(restored.annotations ?? {}) ? undefined : restored.annotations,
+  });
+}
+
+function endTenure({ tenure, ...server }: GameServer): GameServer {
+  const { labels, annotations, counters, lists } = tenure?.original ?? {};
+  const metadata = restoreMetadata(server.metadata, {
+    labels,
+    annotations: { [LAST_ALLOCATED]: null, ...annotations },
+  });
+  // A fleet's process may have seen the allocation and begun the match, so it is replaced rather than reused.
+  const state = fleetOf({ ...server, metadata }) === undefined ? 'Ready' : 'Shutdown';
+  return { ...server, metadata, status: applyPatch(server.status, compact({ state, counters, lists })) };
+}
+
+function takeBackActions(status: ServerStatus, tenure: Tenure, receipt: Receipt): ServerStatus {
+  const counters = collect(receipt.counters, (name) => {
+    const [counter, change] = [own(status.counters, name), own(receipt.counters, name)];
+    if (!counter || !change) return undefined;
+    const count = BigInt(counter.count) - BigInt(change.added);
+    const [from, to] = change.capacity;
+    // A capacity that was set again since, or that others have filled, stays.
+    const capacity = counter.capacity === to && count <= BigInt(from) ? from : counter.capacity;
+    return { count: toInt64(clamp(count, BigInt(capacity))), capacity };
+  });
+  const lists = collect(receipt.lists, (name) => {
+    const [list, change] = [own(status.lists, name), own(receipt.lists, name)];
+    if (!list || !change) return undefined;
+    const wanted = own(tenure.wanted, name);
+    const kept = list.values.filter((value) => own(wanted, value)?.some((asker) => asker !== receipt.number) ?? true);
+    const [from, to] = change.capacity;
+    const capacity = list.capacity === to && kept.length <= from ? from : list.capacity;
+    return { capacity, values: [...new Set([...kept, ...change.removed])].slice(0, Math.max(capacity, kept.length)) };
+  });
+  return applyPatch(status, compact({ counters, lists }));
+}
+
+function withoutAsker({ wanted }: Tenure, number: number): Tenure['wanted'] {
+  return collect(wanted, (name) =>
+    collect(wanted?.[name], (value) => {
+      const others = wanted?.[name]?.[value]?.filter((asker) => asker !== number);
+      return others?.length ? others : undefined;
+    }),
+  );
+}
+
+/** Takes one grant back. The caller sees to it that this happens once for each grant. */
+export function reverseGrant(
+  server: GameServer | undefined,
+  receipt: Receipt,
+): { reversal: Reversal; server?: GameServer } {
+  const tenure = server?.tenure;
+  if (server?.status.state !== 'Allocated' || tenure?.since !== receipt.since) return { reversal: 'gone' };
+
+  if (tenure.live === 1 && !isForeign(server)) {
+    const ended = endTenure(server);
+    return { reversal: ended.status.state === 'Ready' ? 'ready' : 'shutdown', server: ended };
+  }
+  // Whoever was given the server after this grant may rely on its metadata.
+  const { number, stamp } = newestGrant(tenure);
+  const isLatest = number === receipt.number && server.metadata.annotations?.[LAST_ALLOCATED] === stamp;
+  return {
+    reversal: 'shared',
+    server: {
+      ...server,
+      metadata: isLatest ? restoreMetadata(server.metadata, receipt) : server.metadata,
+      status: takeBackActions(server.status, tenure, receipt),
+      tenure: compact({ ...tenure, live: tenure.live - 1, wanted: withoutAsker(tenure, receipt.number) }),
+    },
+  };
+}

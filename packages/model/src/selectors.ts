@@ -1,0 +1,114 @@
+import { FieldError, quote } from './errors.ts';
+import { LIMITS } from './limits.ts';
+import { checkSyntax, SYNTAX } from './names.ts';
+import { type GameServer, type Labels, own, type Resource } from './objects.ts';
+
+export type Operator = 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+
+/** One condition on a label or a field. */
+export interface Requirement {
+  readonly key: string;
+  readonly operator: Operator;
+  readonly values: readonly string[];
+}
+
+export function equals(key: string, value: string): Requirement {
+  return { key, operator: 'In', values: [value] };
+}
+
+function satisfies(value: string | undefined, { operator, values }: Requirement): boolean {
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+  }
+}
+
+export function matchesLabels(labels: Labels | undefined, requirements: readonly Requirement[]): boolean {
+  return requirements.every((requirement) => satisfies(own(labels, requirement.key), requirement));
+}
+
+const statusOf = (object: Resource) => (object as Partial<GameServer>).status;
+
+/** The fields that a field selector can name. */
+export const FIELDS: Readonly<Record<string, (object: Resource) => string>> = {
+  'metadata.name': (object) => object.metadata.name,
+  'metadata.namespace': (object) => object.metadata.namespace,
+  'status.state': (object) => statusOf(object)?.state ?? '',
+  'status.nodeName': (object) => statusOf(object)?.nodeName ?? '',
+  'status.address': (object) => statusOf(object)?.address ?? '',
+};
+
+/** Which objects a list or a watch is about. Whatever is left out selects everything. */
+export interface Selection {
+  readonly kind?: string;
+  readonly labels?: readonly Requirement[];
+  readonly fields?: readonly Requirement[];
+}
+
+export function selects({ kind, labels = [], fields = [] }: Selection, object: Resource): boolean {
+  return (
+    (kind === undefined || kind === object.kind) &&
+    matchesLabels(object.metadata.labels, labels) &&
+    fields.every((requirement) => satisfies(own(FIELDS, requirement.key)?.(object), requirement))
+  );
+}
+
+/** Selects the one object with this key. */
+export function selectionOfKey(key: string): Selection {
+  const [kind, namespace = '', name = ''] = key.split('/');
+  return { kind, fields: [equals('metadata.namespace', namespace), equals('metadata.name', name)] };
+}
+
+function parseRequirement(text: string): Requirement | undefined {
+  const [, key, sign, value] = /^([^\s=!(),]+)\s*(==|=|!=)\s*([^\s=!(),]*)$/.exec(text) ?? [];
+  if (key) return { key, operator: sign === '!=' ? 'NotIn' : 'In', values: [value ?? ''] };
+
+  const [, setKey, word, set] = /^([^\s=!(),]+)\s+(in|notin)\s*\(([^()]+)\)$/i.exec(text) ?? [];
+  if (setKey && word && set) {
+    const operator = word.toLowerCase() === 'in' ? 'In' : 'NotIn';
+    return { key: setKey, operator, values: set.split(',').map((member) => member.trim()) };
+  }
+
+  const [, not, bareKey] = /^(!?)\s*([^\s=!(),]+)$/.exec(text) ?? [];
+  return bareKey ? { key: bareKey, operator: not ? 'DoesNotExist' : 'Exists', values: [] } : undefined;
+}
+
+function parseSelector(text: string, field: string): Requirement[] {
+  if (text.trim() === '') return [];
+  // Split at the commas that are outside parentheses.
+  const parts = text.split(/,(?![^()]*\))/, LIMITS.selectors + 1);
+  if (parts.length > LIMITS.selectors)
+    throw new FieldError([field], `more than the limit of ${LIMITS.selectors} terms`);
+  return parts.map((part) => {
+    const requirement = parseRequirement(part.trim());
+    if (requirement) return requirement;
+    throw new FieldError([field], `cannot read ${quote(part)}: write a=b, a!=b, a in (x,y), a notin (x,y), a or !a`);
+  });
+}
+
+/** Reads the selector syntax of Kubernetes. */
+export function parseLabelSelector(text: string): Requirement[] {
+  const requirements = parseSelector(text, 'labelSelector');
+  for (const { key, values } of requirements) {
+    checkSyntax(SYNTAX.labelKey, key, ['labelSelector']);
+    for (const value of values) checkSyntax(SYNTAX.labelValue, value, ['labelSelector']);
+  }
+  return requirements;
+}
+
+export function parseFieldSelector(text: string): Requirement[] {
+  const requirements = parseSelector(text, 'fieldSelector');
+  for (const { key, values } of requirements) {
+    if (!own(FIELDS, key)) {
+      throw new FieldError(['fieldSelector'], `${quote(key)} is not one of ${Object.keys(FIELDS).join(', ')}`);
+    }
+    if (values.length === 0) throw new FieldError(['fieldSelector'], `${key} needs a value to compare with`);
+  }
+  return requirements;
+}

@@ -1,0 +1,25 @@
+// Bundles the workspace into dist/: the bin and the client. Third-party packages stay outside the bundle.
+import { readFileSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+import { members, root } from './members.mjs';
+
+process.chdir(root);
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const outdir = process.env.USHER_DIST ?? 'dist';
+
+rmSync(outdir, { recursive: true, force: true });
+await build({
+  entryPoints: { usher: 'services/cli/src/main.ts', client: members['@usher/client'] },
+  outdir,
+  bundle: true,
+  // Each command loads only what it runs, so that client commands start quickly.
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  alias: members,
+  external: Object.keys(dependencies),
+  loader: { '.lua': 'text', '.html': 'text' },
+  logLevel: 'warning',
+});

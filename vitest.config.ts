@@ -1,0 +1,20 @@
+import { defineConfig } from 'vitest/config';
+import { members } from './scripts/members.mjs';
+
+export default defineConfig({
+  resolve: { alias: members },
+  test: {
+    // Most tests wait on real processes. These bounds catch a hang; they assert nothing about speed.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000, interval: 25 } },
+    maxWorkers: 3,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'main', include: ['**/*.test.ts'], exclude: ['**/node_modules', 'test/kubernetes'] },
+      },
+      { extends: true, test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'] } },
+    ],
+  },
+});
