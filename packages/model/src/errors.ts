@@ -85,7 +85,7 @@ export class FieldError extends UsherError {
   }
 }
 
-function formatPath(path: FieldPath): string {
+export function formatPath(path: FieldPath): string {
   return path
     .map((step, index) => {
       if (typeof step === 'number') return `[${step}]`;

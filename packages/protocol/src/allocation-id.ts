@@ -1,0 +1,24 @@
+import { randomUUID } from 'node:crypto';
+
+/** An attempt's id, which its caller gets as the allocation's id. It holds all that a release needs. */
+export interface AllocationId {
+  readonly cluster: string;
+  /** By the router's clock. */
+  readonly issuedAt: number;
+  /** The digest of the request's key. */
+  readonly digest?: string;
+  /** The id without its cluster. */
+  readonly local: string;
+}
+
+export function newAllocationId(cluster: string, digest?: string): string {
+  const uuid = randomUUID();
+  const nonce = `${Date.now().toString(36).padStart(9, '0')}${uuid.slice(0, 4)}${uuid.slice(24)}`;
+  return digest ? `${nonce}.${digest}@${cluster}` : `${nonce}@${cluster}`;
+}
+
+export function parseAllocationId(id: string): AllocationId | undefined {
+  const [, local, time, digest, cluster] =
+    /^(([0-9a-z]{9})[0-9a-f]{16}(?:\.([\w-]{22}))?)@([!-~]{1,300})$/.exec(id) ?? [];
+  return local && time && cluster ? { cluster, issuedAt: Number.parseInt(time, 36), digest, local } : undefined;
+}

@@ -1,0 +1,113 @@
+import type { Located, MergePatch, Resource, ScaleKind, ScaleProgress } from '@usher/model';
+
+// The bodies of the control routes.
+
+export interface ListResult<T extends Resource = Resource> {
+  readonly items: readonly Located<T>[];
+  readonly resourceVersion: string;
+  /** Empty on the last page. */
+  readonly continue: string;
+  /** The names of the clusters whose objects are missing from the answer. */
+  readonly unreachable: readonly string[];
+}
+
+export type WatchEvent<T extends Resource = Resource> =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: Located<T> }
+  /** `object` holds only the kind and the metadata that names it. */
+  | { readonly type: 'PATCHED'; readonly object: Located; readonly patch: MergePatch }
+  | {
+      readonly type: 'BOOKMARK';
+      readonly object: { readonly metadata: { readonly resourceVersion: string } };
+      readonly unreachable: readonly string[];
+    }
+  /** The last event of a watch that the router ends. */
+  | { readonly type: 'ERROR'; readonly object: ErrorBody };
+
+export interface Applied {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly cluster?: string;
+  /** `unknown`: it was sent, and no answer came. */
+  readonly action: 'created' | 'configured' | 'unchanged' | 'failed' | 'unknown';
+  readonly resourceVersion?: string;
+  /** Why it failed, or where the manifest was not followed. */
+  readonly note?: string;
+  /** The gRPC code of a failure. */
+  readonly code?: number;
+}
+
+export interface ScaleRequest {
+  readonly cluster?: string;
+  readonly namespace: string;
+  readonly kind: ScaleKind;
+  readonly name: string;
+  readonly replicas: number;
+  readonly preconditions?: { readonly replicas?: number; readonly resourceVersion?: string };
+}
+
+export interface ScaleResult {
+  readonly resourceVersion: string;
+  readonly replicas: number;
+  readonly progress: ScaleProgress;
+}
+
+export type BreakerState = 'closed' | 'open' | 'half-open';
+
+export interface WorkerStatus {
+  readonly id: string;
+  readonly version: string;
+  readonly backend: string;
+  readonly preferred: boolean;
+  readonly lastHeardMs: number;
+  /** How far its clock is ahead of the router's. */
+  readonly clockSkewMs: number;
+}
+
+/** A server that may be allocated to nobody, and that Usher cannot take back. */
+export interface Report {
+  readonly id: string;
+  readonly namespace: string;
+  readonly time: string;
+  readonly message: string;
+}
+
+/** A cluster as one router sees it. */
+export interface Cluster extends Resource {
+  readonly kind: 'Cluster';
+  readonly status: {
+    /** `absent`: no worker is known. `failing`: no Agones endpoint's last attempt worked. */
+    readonly health: 'healthy' | 'silent' | 'absent' | 'failing';
+    readonly breaker: BreakerState;
+    readonly drained: boolean;
+    /** The most recent failure, until an attempt works again. */
+    readonly fault?: string;
+    readonly workers: readonly WorkerStatus[];
+    readonly endpoints: readonly {
+      readonly address: string;
+      readonly breaker: BreakerState;
+      readonly fault?: string;
+    }[];
+    readonly capacity: readonly {
+      readonly namespace: string;
+      readonly fleet: string;
+      readonly ready: number;
+      readonly allocated: number;
+    }[];
+    readonly policies: readonly {
+      readonly namespace: string;
+      readonly name: string;
+      readonly region: string;
+      readonly priority: number;
+      readonly weight: number;
+    }[];
+    readonly pendingUndos: number;
+    readonly reports: readonly Report[];
+  };
+}
+
+export interface ErrorBody {
+  readonly code: number;
+  readonly message: string;
+  readonly details: readonly object[];
+}

@@ -1,0 +1,13 @@
+export * from './allocation-id.ts';
+export * from './allocation-reply.ts';
+export * from './allocation-request.ts';
+export * from './calls.ts';
+export * from './control.ts';
+export * as allocation from './generated/allocation/allocation_pb.ts';
+export { ROUTER_DESCRIPTORS } from './generated/descriptors.ts';
+export * as placement from './generated/usher/v1/placement_pb.ts';
+export { StatusSchema } from './generated/usher/v1/status_pb.ts';
+export * from './heartbeat.ts';
+export * from './proto-json.ts';
+export * from './storage.ts';
+export * from './subjects.ts';
