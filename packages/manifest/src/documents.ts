@@ -1,0 +1,103 @@
+import {
+  Code,
+  FieldError,
+  type FieldPath,
+  formatBytes,
+  isDictionary,
+  LIMITS,
+  printable,
+  UsherError,
+} from '@usher/model';
+import {
+  boolCoreTag,
+  CORE_SCHEMA,
+  defineMappingTag,
+  floatCoreTag,
+  intCoreTag,
+  loadAll,
+  mapTag,
+  mergeTag,
+  NOT_RESOLVED,
+  type ScalarTagDefinition,
+  YAMLException,
+} from 'js-yaml';
+import { lineOf } from './lines.ts';
+import { type Piece, splitPieces } from './pieces.ts';
+import { Bare, MAX_DEPTH, textOf } from './scalars.ts';
+
+const keepingText = (tag: ScalarTagDefinition<number | boolean>): ScalarTagDefinition => ({
+  ...tag,
+  resolve(source, isExplicit, tagName) {
+    const value = tag.resolve(source, isExplicit, tagName);
+    return value === NOT_RESOLVED ? value : new Bare(source, value);
+  },
+});
+
+const textKeys = defineMappingTag(mapTag.tagName, {
+  create: mapTag.create,
+  identify: isDictionary,
+  keys: mapTag.keys,
+  get: mapTag.get,
+  has: (mapping, key) => mapTag.has(mapping, textOf(key)),
+  addPair: (mapping, key, value) => mapTag.addPair(mapping, textOf(key), value),
+});
+
+const OPTIONS = {
+  schema: CORE_SCHEMA.withTags([boolCoreTag, intCoreTag, floatCoreTag].map(keepingText), mergeTag, textKeys),
+  maxDepth: MAX_DEPTH,
+  // Merging copies keys while the file is read. Plain aliases copy nothing, and `measure` bounds them afterwards.
+  maxTotalMergeKeys: 2_000_000,
+};
+
+/** One YAML document, or a run of items from a long list. */
+export interface Document {
+  readonly value: unknown;
+  /** Gives `file:line`. It parses again, so it is for errors only. */
+  where(path: FieldPath): string;
+}
+
+export const fileError = (where: string, problem: string) =>
+  new UsherError(Code.InvalidArgument, `${where}: ${problem}`);
+
+export const fileTooLarge = (file: string) =>
+  fileError(file, `the file is larger than the limit of ${formatBytes(LIMITS.manifestBytes)}`);
+
+/** Runs a check on the part of a document at `prefix`, so that its errors read `file:line: field: problem`. */
+export function locate<T>(document: Document, prefix: FieldPath, read: () => T): T {
+  try {
+    return read();
+  } catch (caught) {
+    throw caught instanceof FieldError
+      ? fileError(document.where([...prefix, ...caught.path]), caught.message)
+      : caught;
+  }
+}
+
+function decode(bytes: Uint8Array, file: string): string {
+  if (bytes.length > LIMITS.manifestBytes) throw fileTooLarge(file);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw fileError(file, 'the file is not UTF-8 text; save it as UTF-8');
+  }
+}
+
+function parse({ text, linesBefore }: Piece, file: string): unknown[] {
+  try {
+    return loadAll(text, OPTIONS);
+  } catch (caught) {
+    if (!(caught instanceof YAMLException)) throw caught;
+    const line = linesBefore() + (caught.mark?.line ?? 0) + 1;
+    throw fileError(`${file}:${line}`, `not valid YAML or JSON: ${printable(caught.reason.slice(0, 200))}`);
+  }
+}
+
+/** Gives the documents of a YAML or JSON file that are not empty. */
+export function* readDocuments(bytes: Uint8Array, file: string): Generator<Document> {
+  for (const piece of splitPieces(decode(bytes, file))) {
+    for (const [index, value] of parse(piece, file).entries()) {
+      const where = (path: FieldPath) => `${file}:${piece.linesBefore() + lineOf(piece.text, index, path)}`;
+      if (value !== null) yield { value, where };
+    }
+  }
+}

@@ -1,0 +1,4 @@
+export { readInput, readManifestFiles } from './files.ts';
+export { type Defaults, readManifests } from './manifests.ts';
+export { checkObject, OBJECT_SCHEMAS } from './objects.ts';
+export { readPlayers, readRequest } from './requests.ts';

@@ -1,0 +1,101 @@
+import {
+  checkAnnotations,
+  DEFAULT_NAMESPACE,
+  FieldError,
+  type Fleet,
+  type FleetAutoscaler,
+  type GameServer,
+  LIMITS,
+  type Located,
+  type Policy,
+  quote,
+  SYNTAX,
+} from '@usher/model';
+import type { z } from 'zod';
+import { check, dropped, fields, word } from './fields.ts';
+import { autoscalerSpec, fleetSpec } from './fleet-schema.ts';
+import { metadata } from './metadata.ts';
+import { policySpec } from './policy-schema.ts';
+import { isMapping, measure, tooLarge } from './scalars.ts';
+import { serverSpec, serverStatus } from './server-schema.ts';
+import { advise } from './spelling.ts';
+
+function object<const K extends string, T extends z.ZodRawShape>(apiVersion: string, kind: K, shape: T) {
+  return fields({ apiVersion: word([apiVersion]).default(apiVersion), kind: word([kind]), metadata, ...shape });
+}
+
+/** Holds a schema's output to its model type. The namespace is filled in afterwards. */
+type SchemaOf<T> = z.ZodType<Omit<T, 'metadata'>>;
+
+/** The schema of each kind that can be applied. */
+export const OBJECT_SCHEMAS = {
+  GameServer: object('agones.dev/v1', 'GameServer', {
+    spec: serverSpec.optional(),
+    status: serverStatus,
+  }) satisfies SchemaOf<GameServer>,
+  Fleet: object('agones.dev/v1', 'Fleet', { spec: fleetSpec, status: dropped }) satisfies SchemaOf<
+    Omit<Fleet, 'status'>
+  >,
+  FleetAutoscaler: object('autoscaling.agones.dev/v1', 'FleetAutoscaler', {
+    spec: autoscalerSpec,
+    status: dropped,
+  }) satisfies SchemaOf<Omit<FleetAutoscaler, 'status'>>,
+  GameServerAllocationPolicy: object('multicluster.agones.dev/v1', 'GameServerAllocationPolicy', {
+    spec: policySpec,
+  }) satisfies SchemaOf<Policy>,
+};
+
+type Kind = keyof typeof OBJECT_SCHEMAS;
+type Checked = z.output<(typeof OBJECT_SCHEMAS)[Kind]>;
+const KIND_NAMES = Object.keys(OBJECT_SCHEMAS) as Kind[];
+
+const NO_STATUS =
+  'is required: a GameServer registers a server that something else runs, with its state and address. ' +
+  'To have Usher start servers, apply a Fleet and run "usher host"';
+
+function kindOf(given: Record<string, unknown>): Kind {
+  const { kind } = given;
+  if (typeof kind !== 'string') throw new FieldError(['kind'], `must be one of ${KIND_NAMES.join(', ')}`);
+  const known = KIND_NAMES.find((name) => name.toLowerCase() === kind.toLowerCase());
+  if (known) return known;
+  const advice =
+    kind.toLowerCase() === 'gameserverallocation' ? 'send it with "usher allocate -f"' : advise(kind, KIND_NAMES);
+  throw new FieldError(['kind'], `${quote(kind)} is not a kind that can be applied; ${advice}`);
+}
+
+/** Two mistakes that Agones' own manifests invite, and that "is required" would not explain. */
+function refuseUnrunnable(kind: Kind, given: Record<string, unknown>): void {
+  const looksMisspelt = Object.keys(given).some(
+    (name) => !['apiVersion', 'kind', 'metadata', 'spec', 'status'].includes(name),
+  );
+  if (kind === 'GameServer' && given.status == null && !looksMisspelt) throw new FieldError(['status'], NO_STATUS);
+  if (isMapping(given.metadata) && given.metadata.generateName && !given.metadata.name) {
+    throw new FieldError(
+      ['metadata', 'generateName'],
+      'is not enough: give a name, so that applying twice makes one object',
+    );
+  }
+}
+
+/** Checks one object and gives it as it is stored, with its defaults. Throws a FieldError. */
+export function checkObject(given: unknown, namespace = DEFAULT_NAMESPACE): Located {
+  if (!isMapping(given)) throw new FieldError([], 'expected an object with kind and metadata');
+  measure(given, 'object', LIMITS.objectBytes);
+  const kind = kindOf(given);
+  refuseUnrunnable(kind, given);
+  const checked = check<Checked>(OBJECT_SCHEMAS[kind], given);
+  checked.metadata.namespace ??= namespace;
+  checkAnnotations(checked.metadata.annotations ?? {}, ['metadata', 'annotations']);
+  // A fleet's name is the value of a label on its servers.
+  if (checked.kind === 'Fleet' && SYNTAX.labelValue(checked.metadata.name)) {
+    throw new FieldError(['metadata', 'name'], "a fleet's name is at most 63 characters");
+  }
+  if (checked.kind === 'GameServer') {
+    checked.status.counters ??= checked.spec?.counters;
+    checked.status.lists ??= checked.spec?.lists;
+  }
+  // The copy has no undefined member, and no string that is a slice of the file and would keep all of it in memory.
+  const json = JSON.stringify(checked);
+  if (Buffer.byteLength(json) > LIMITS.objectBytes) throw tooLarge('object', LIMITS.objectBytes);
+  return JSON.parse(json);
+}

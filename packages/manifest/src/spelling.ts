@@ -1,0 +1,27 @@
+/** How many letters must be added, removed, replaced or swapped to turn one word into the other. */
+function distance(a: string, b: string): number {
+  let [beforeLast, last]: [number[], number[]] = [[], Array.from({ length: b.length + 1 }, (_, column) => column)];
+  for (let i = 0; i < a.length; i++) {
+    const row = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      const swap = a[i] === b[j - 1] && a[i - 1] === b[j] ? beforeLast[j - 1] : undefined;
+      const edits = [last[j + 1], row[j], swap].map((cost = Number.POSITIVE_INFINITY) => cost + 1);
+      row.push(Math.min(...edits, (last[j] ?? 0) + Number(a[i] !== b[j])));
+    }
+    [beforeLast, last] = [last, row];
+  }
+  return last[b.length] ?? 0;
+}
+
+const letters = (word: string) => word.slice(0, 64).toLowerCase().replace(/[-_]/g, '');
+
+/** Ends a message about a word that is none of `choices`: with the one that was probably meant, else with them all. */
+export function advise(word: string, choices: readonly string[]): string {
+  const typed = letters(word);
+  const [nearest] = choices
+    .map((choice) => ({ choice, edits: distance(typed, letters(choice)) }))
+    .sort((a, b) => a.edits - b.edits);
+  return nearest && nearest.edits <= Math.max(1, typed.length / 3)
+    ? `did you mean ${nearest.choice}?`
+    : `use one of ${choices.join(', ')}`;
+}
