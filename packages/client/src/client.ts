@@ -1,0 +1,217 @@
+import { randomUUID } from 'node:crypto';
+import { Code, DEFAULT_NAMESPACE, type Located, UsherError } from '@usher/model';
+import type { Applied, ListResult, ScaleResult } from '@usher/protocol';
+import type {
+  Allocation,
+  AllocationRequest,
+  AllocationResponse,
+  Explanation,
+  Placement,
+  PlaceRequest,
+  Release,
+  ReleaseRequest,
+} from './messages.ts';
+import type {
+  AllocateOptions,
+  ApplyOptions,
+  CallOptions,
+  Change,
+  ClientOptions,
+  Filter,
+  Kinds,
+  ScaleOptions,
+  Scope,
+  WatchOptions,
+} from './options.ts';
+import { accept, type Reply, readReply } from './replies.ts';
+import { type Call, Routers } from './routers.ts';
+import { watchAcrossConnections } from './watch.ts';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const CLEAN_UP_MS = 2000;
+const PAGE_ITEMS = 2000;
+
+type Request = Omit<Call<unknown>, 'read' | 'timeoutMs' | 'signal'>;
+
+function route(steps: readonly string[], query: Record<string, string | number | boolean | undefined> = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value ? [`${name}=${encodeURIComponent(value)}`] : [],
+  );
+  // A URL drops these steps, which would make it another route.
+  const lost = steps.find((step) => /^\.{0,2}$/.test(step));
+  if (lost !== undefined) throw new UsherError(Code.InvalidArgument, `"${lost}" is not a valid name`);
+  return `/v1/${steps.map(encodeURIComponent).join('/')}${given.length > 0 ? '?' : ''}${given.join('&')}`;
+}
+
+const post = (path: string, body: object) => ({ method: 'POST', path, body: JSON.stringify(body) }) as const;
+
+const filterOf = ({ cluster, namespace, labelSelector, fieldSelector }: Filter) => ({
+  cluster,
+  namespace,
+  labelSelector,
+  fieldSelector,
+});
+
+const notesOf = ({ headers }: Reply<unknown>) => ({
+  replayed: headers['usher-replayed']?.[0] === 'true',
+  warnings: headers['usher-warning'] ?? [],
+});
+
+/** Talks to Usher's routers over REST. Every failure is an UsherError. */
+export class UsherClient {
+  readonly #routers: Routers;
+  readonly #timeoutMs: number;
+  readonly #cleanUps = new Set<Promise<unknown>>();
+
+  constructor(options: ClientOptions) {
+    this.#routers = new Routers(options);
+    this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  /** Takes a game server, as Agones' Allocate does. */
+  async allocate(request: AllocationRequest, options: AllocateOptions = {}): Promise<Allocation> {
+    if (options.key && !/^[!-~]([ -~]*[!-~])?$/.test(options.key)) {
+      throw new UsherError(Code.InvalidArgument, 'key: must be printable ASCII, with no space at either end');
+    }
+    return this.#withKey(options.key, request.namespace, async (key, onUnknown) => {
+      const headers = { 'idempotency-key': key };
+      const call = { ...post('/gameserverallocation', request), headers, repeatable: true, onUnknown };
+      const reply = await this.#call<AllocationResponse>(call, options);
+      const [id = '', cluster = ''] = ['usher-allocation-id', 'usher-cluster'].map((name) => reply.headers[name]?.[0]);
+      return { id, key, cluster, allocation: reply.body, ...notesOf(reply) };
+    });
+  }
+
+  /** Takes a game server in the region that suits the players, and waits for one if `waitMs` says so. */
+  async place(request: PlaceRequest, options: CallOptions = {}): Promise<Placement> {
+    const timeoutMs = options.timeoutMs ?? this.#timeoutMs + Number(request.waitMs ?? 0);
+    return this.#withKey(request.key, request.allocation?.namespace, async (key, onUnknown) => {
+      const call = { ...post('/v1/place', { ...request, key }), repeatable: true, onUnknown };
+      const reply = await this.#call<Placement>(call, { ...options, timeoutMs });
+      return { ...reply.body, key, ...notesOf(reply) };
+    });
+  }
+
+  /** Gives the order in which `place` would try the clusters, and takes nothing. */
+  async explain(request: PlaceRequest, options?: CallOptions): Promise<Explanation> {
+    const call = { ...post('/v1/place', { ...request, dryRun: true }), repeatable: true };
+    const reply = await this.#call<Explanation>(call, options);
+    return { order: reply.body.order, warnings: notesOf(reply).warnings };
+  }
+
+  /** Gives an allocation back, which ends a match on it. Safe to repeat. */
+  async release(request: ReleaseRequest, options?: CallOptions): Promise<Release> {
+    return (await this.#call<Release>({ ...post('/v1/release', request), repeatable: true }, options)).body;
+  }
+
+  /** Gives every object that passes the filter. The timeout is for each page. */
+  async list<K extends keyof Kinds>(
+    kind: K,
+    options: Filter & CallOptions = {},
+  ): Promise<Omit<ListResult<Kinds[K]>, 'continue'>> {
+    const pages: ListResult<Kinds[K]>[] = [];
+    let page: ListResult<Kinds[K]> | undefined;
+    do {
+      const path = route([kind], { ...filterOf(options), limit: PAGE_ITEMS, continue: page?.continue });
+      page = (await this.#call<ListResult<Kinds[K]>>({ method: 'GET', path, repeatable: true }, options)).body;
+      pages.push(page);
+    } while (page.continue);
+    return {
+      items: pages.flatMap(({ items }) => items),
+      resourceVersion: page.resourceVersion,
+      unreachable: [...new Set(pages.flatMap(({ unreachable }) => unreachable))],
+    };
+  }
+
+  async get<K extends keyof Kinds>(
+    kind: K,
+    name: string,
+    options: Scope & CallOptions = {},
+  ): Promise<Located<Kinds[K]>> {
+    const path = route([kind, name], filterOf(options));
+    return (await this.#call<Located<Kinds[K]>>({ method: 'GET', path, repeatable: true }, options)).body;
+  }
+
+  /**
+   * Gives what exists as ADDED, a BOOKMARK, and then every change, until the signal or a `break`. It resumes by itself
+   * on any router. If the history it needs is gone, it gives the changes between what it knew and what is there now.
+   */
+  watch<K extends keyof Kinds>(kind: K, options: WatchOptions = {}): AsyncGenerator<Change<Kinds[K]>, void> {
+    const open = (resourceVersion: string | undefined) =>
+      this.#routers.call({
+        method: 'GET',
+        path: route([kind], { ...filterOf(options), watch: true, resourceVersion }),
+        repeatable: true,
+        timeoutMs: this.#timeoutMs,
+        signal: options.signal,
+        read: accept,
+      });
+    return watchAcrossConnections(open, options);
+  }
+
+  /** A failed precondition has `httpStatus` 412, and `{precondition, expected, actual}` in its `details`. */
+  async scale(request: ScaleOptions, options?: CallOptions): Promise<ScaleResult> {
+    const body = { ...request, namespace: request.namespace ?? DEFAULT_NAMESPACE };
+    // A repeat would find its own first try in the way of its preconditions.
+    const repeatable = Object.values(request.preconditions ?? {}).every((value) => value === undefined);
+    return (await this.#call<ScaleResult>({ ...post('/v1/scale', body), repeatable }, options)).body;
+  }
+
+  /** Creates or updates objects. When only some are written, the error's `details` hold an Applied for each item. */
+  async apply(items: readonly object[], options: ApplyOptions = {}): Promise<Applied[]> {
+    const { cluster, dryRun, conditional } = options;
+    const call = { ...post(route(['apply'], { cluster, dryRun, conditional }), { items }), repeatable: false };
+    return (await this.#call<{ items: Applied[] }>(call, options)).body.items;
+  }
+
+  async delete(kind: Exclude<keyof Kinds, 'clusters'>, name: string, options: Scope & CallOptions = {}): Promise<void> {
+    await this.#call({ method: 'DELETE', path: route([kind, name], filterOf(options)), repeatable: false }, options);
+  }
+
+  /** Stops new matches from opening in a cluster. Players can still join those that are running. */
+  async drain(cluster: string, options?: CallOptions): Promise<void> {
+    await this.#call({ ...post(route(['clusters', cluster, 'drain']), {}), repeatable: true }, options);
+  }
+
+  async undrain(cluster: string, options?: CallOptions): Promise<void> {
+    await this.#call({ ...post(route(['clusters', cluster, 'undrain']), {}), repeatable: true }, options);
+  }
+
+  /** Finishes giving back what failed calls may have taken, and closes the connections. End calls and watches first. */
+  async close(): Promise<void> {
+    await Promise.all(this.#cleanUps);
+    this.#routers.close();
+  }
+
+  #call<T>(request: Request, { timeoutMs = this.#timeoutMs, signal }: CallOptions = {}): Promise<Reply<T>> {
+    return this.#routers.call({ ...request, timeoutMs, signal, read: readReply<T> });
+  }
+
+  /**
+   * Nobody else knows a key that the client made up, so if its call fails after an answer was lost, whatever it took
+   * can only be given back from here. A caller's own key is never released: its server may be in use.
+   */
+  async #withKey<T>(
+    given: string | undefined,
+    namespace: string | undefined,
+    take: (key: string, onUnknown: () => void) => Promise<T>,
+  ): Promise<T> {
+    const key = given || randomUUID();
+    let mayHoldServer = false;
+    try {
+      return await take(key, () => {
+        mayHoldServer = !given;
+      });
+    } catch (caught) {
+      if (mayHoldServer) {
+        const forget = () => this.#cleanUps.delete(cleanUp);
+        const cleanUp: Promise<unknown> = this.release({ namespace, key }, { timeoutMs: CLEAN_UP_MS }).then(
+          forget,
+          forget,
+        );
+        this.#cleanUps.add(cleanUp);
+      }
+      throw caught;
+    }
+  }
+}

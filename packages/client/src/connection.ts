@@ -1,0 +1,127 @@
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { createSecureContext } from 'node:tls';
+import { Code, messageOf, quote, UsherError } from '@usher/model';
+import type { ClientOptions } from './options.ts';
+
+/** How long a router may be silent before it is asked for a sign of life, and how long it then has to give one. */
+const SILENCE_MS = 1000;
+
+export interface Exchange {
+  readonly method: 'GET' | 'POST' | 'DELETE';
+  readonly path: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+}
+
+/** An exchange that got no answer from a router. */
+export class NoAnswer extends Error {
+  constructor(
+    message: string,
+    /** `unreachable` and `refused` (by TLS, which no retry mends) were certainly not delivered. */
+    readonly outcome: 'unreachable' | 'refused' | 'unknown',
+  ) {
+    super(message);
+  }
+}
+
+const REASONS: Record<string, string> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'the connection was closed',
+  ENOTFOUND: 'no such host',
+  EPROTO: 'it does not speak TLS; try http://',
+  HPE_INVALID_CONSTANT: 'it does not speak HTTP/1.1; is this the gRPC port?',
+};
+
+export function noAnswer(error: NodeJS.ErrnoException & { reason?: string }, connected: boolean): NoAnswer {
+  const code = error.code ?? '';
+  // OpenSSL's `message` is a line of its source; `reason` is the part for people.
+  const message = REASONS[code] ?? error.reason ?? (error.message || code);
+  const isTls = /^ERR_(SSL|TLS)_|CERT|^UNABLE_TO_|^EPROTO$/.test(code);
+  if (isTls) return new NoAnswer(`TLS: ${message}`, 'refused');
+  if (code === 'HPE_INVALID_CONSTANT') return new NoAnswer(message, 'refused');
+  return new NoAnswer(message, connected ? 'unknown' : 'unreachable');
+}
+
+function parseAddress(address: string, scheme: string): URL {
+  const full = address.includes('://') ? address : `${scheme}://${address}`;
+  const url = URL.canParse(full) ? new URL(full) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw new UsherError(Code.InvalidArgument, `${quote(address)} is not a router's address: use http(s)://HOST:PORT`);
+}
+
+/** The way to one router. */
+export class Connection {
+  /** Without credentials or a closing slash. */
+  readonly address: string;
+  readonly #agent: http.Agent;
+  readonly #transport: typeof http | typeof https;
+  readonly #guarded = new Set<ClientRequest>();
+  #lastHeard = 0;
+  #guard: NodeJS.Timeout | undefined;
+
+  constructor(address: string, tls: ClientOptions['tls']) {
+    const url = parseAddress(address, tls ? 'https' : 'http');
+    this.address = url.origin + url.pathname.replace(/\/+$/, '');
+    this.#transport = url.protocol === 'https:' ? https : http;
+    try {
+      this.#agent = new this.#transport.Agent({
+        keepAlive: true,
+        ...(tls && { secureContext: createSecureContext(tls) }),
+      });
+    } catch (caught) {
+      throw new UsherError(Code.InvalidArgument, `the certificate or its key cannot be used: ${messageOf(caught)}`);
+    }
+  }
+
+  /**
+   * Sends one request and gives the head of its answer, or throws NoAnswer. A `guarded` request is given up when the
+   * router stops answering altogether, which a request's own silence cannot show: it may be waiting for capacity.
+   */
+  send({ method, path, headers, body }: Exchange, signal: AbortSignal, guarded = false): Promise<IncomingMessage> {
+    return new Promise((resolve, reject) => {
+      const request = this.#transport.request(this.address + path, { method, headers, signal, agent: this.#agent });
+      let connected = false;
+      request.on('socket', (socket) => {
+        connected = request.reusedSocket;
+        if (connected) return;
+        socket.once(this.#transport === https ? 'secureConnect' : 'connect', () => {
+          connected = true;
+        });
+      });
+      request.on('error', (error) => {
+        this.#guarded.delete(request);
+        reject(noAnswer(error, connected));
+      });
+      request.on('response', (response) => {
+        this.#guarded.delete(request);
+        this.#lastHeard = performance.now();
+        resolve(response);
+      });
+      request.end(body);
+      if (!guarded) return;
+      this.#guarded.add(request);
+      this.#guard ??= setTimeout(() => this.#probe(), SILENCE_MS).unref();
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#guard);
+    this.#agent.destroy();
+  }
+
+  /** One probe speaks for every request that waits. */
+  async #probe(): Promise<void> {
+    const isSilent = () => this.#guarded.size > 0 && performance.now() - this.#lastHeard >= SILENCE_MS;
+    if (isSilent()) {
+      const timeout = AbortSignal.timeout(SILENCE_MS);
+      const response = await this.send({ method: 'GET', path: '/live' }, timeout).catch(() => undefined);
+      response?.resume();
+      // A refusal is not silence: a router that is shutting down takes no connections, and still finishes its work.
+      if (timeout.aborted && isSilent()) {
+        for (const request of this.#guarded) request.destroy(new Error('it stopped answering'));
+      }
+    }
+    this.#guard = this.#guarded.size > 0 ? setTimeout(() => this.#probe(), SILENCE_MS).unref() : undefined;
+  }
+}

@@ -1,0 +1,127 @@
+// The JSON of allocation.proto and placement.proto. Unlike the generated types, these take an int64 as a number too,
+// and know that a reply has all its fields.
+
+/** Give a value past 2^53 as a string. */
+type Int64 = number | string;
+type Names<T> = Readonly<Record<string, T>>;
+
+export interface GameServerSelector {
+  matchLabels?: Names<string>;
+  matchExpressions?: readonly {
+    key?: string;
+    operator?: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+    values?: readonly string[];
+  }[];
+  gameServerState?: 'READY' | 'ALLOCATED';
+  players?: { minAvailable?: Int64; maxAvailable?: Int64 };
+  /** A maximum of 0 means no maximum. */
+  counters?: Names<{ minCount?: Int64; maxCount?: Int64; minAvailable?: Int64; maxAvailable?: Int64 }>;
+  lists?: Names<{ containsValue?: string; minAvailable?: Int64; maxAvailable?: Int64 }>;
+}
+
+export interface AllocationRequest {
+  namespace?: string;
+  /** Unless enabled, only the router's local cluster is asked. */
+  multiClusterSetting?: { enabled?: boolean; policySelector?: { matchLabels?: Names<string> } };
+  /** The first that any server matches decides. */
+  gameServerSelectors?: readonly GameServerSelector[];
+  /** @deprecated Use `gameServerSelectors`. */
+  preferredGameServerSelectors?: readonly GameServerSelector[];
+  /** @deprecated Use `gameServerSelectors`. */
+  requiredGameServerSelector?: GameServerSelector;
+  scheduling?: 'Packed' | 'Distributed';
+  priorities?: readonly { type?: 'Counter' | 'List'; key?: string; order?: 'Ascending' | 'Descending' }[];
+  /** Merged into the server's own. */
+  metadata?: { labels?: Names<string>; annotations?: Names<string> };
+  /** `action` is Increment or Decrement. */
+  counters?: Names<{ action?: string; amount?: Int64; capacity?: Int64 }>;
+  lists?: Names<{ addValues?: readonly string[]; deleteValues?: readonly string[]; capacity?: Int64 }>;
+}
+
+export interface AllocationResponse {
+  gameServerName: string;
+  address: string;
+  addresses: { type: string; address: string }[];
+  ports: { name: string; port: number }[];
+  nodeName: string;
+  source: string;
+  metadata: { labels: Record<string, string>; annotations: Record<string, string> };
+  counters: Record<string, { count: string; capacity: string }>;
+  lists: Record<string, { values: string[]; capacity: string }>;
+}
+
+export interface Player {
+  id: string;
+  /** By region. */
+  latencyMs: Names<number>;
+}
+
+export interface PlaceRequest {
+  allocation: AllocationRequest;
+  /** Repeats of a key get the same server. The client makes one up if it is left out. */
+  key?: string;
+  players?: readonly Player[];
+  /** Each limit holds for its time and then gives way to the next. */
+  latencyLimits?: readonly { maxMs: number; forMs?: number }[];
+  /** Regions this close to the best count as equal. 20 unless given. */
+  latencyToleranceMs?: number;
+  /** How long to wait for capacity. */
+  waitMs?: number;
+  /** Try the first selector in every cluster before the second in any. */
+  selectorsAcrossClusters?: boolean;
+  /** Confines the request to one of the policies' clusters. */
+  cluster?: string;
+}
+
+/** Also the form of each entry in the `details` of a routing error. */
+export interface Attempt {
+  cluster: string;
+  outcome: string;
+  ms: number;
+  detail: string;
+}
+
+export interface Candidate {
+  cluster: string;
+  region: string;
+  priority: number;
+  worstLatencyMs: number;
+  worstPlayer: string;
+  leftOut: boolean;
+  /** Why it was left out or moved to the end. */
+  reason: string;
+}
+
+export interface Allocation {
+  /** For `release`. */
+  id: string;
+  key: string;
+  cluster: string;
+  allocation: AllocationResponse;
+  /** The key had been served before, and this is that answer. */
+  replayed: boolean;
+  /** Fields that were ignored and actions that were skipped. */
+  warnings: string[];
+}
+
+export interface Explanation {
+  /** The clusters in the order of trying, then those left out. */
+  order: Candidate[];
+  warnings: string[];
+}
+
+export interface Placement extends Allocation, Explanation {
+  region: string;
+  worstLatencyMs: number;
+  attempts: Attempt[];
+}
+
+export type ReleaseRequest = { namespace?: string } & ({ key: string } | { id: string });
+
+export interface Release {
+  result: 'ready' | 'shutdown' | 'shared' | 'gone' | 'none' | 'queued' | 'irreversible';
+  /** The result as a sentence. */
+  message: string;
+  cluster: string;
+  gameServerName: string;
+}

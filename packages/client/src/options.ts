@@ -1,0 +1,70 @@
+import type { Fleet, FleetAutoscaler, GameServer, Located, Policy, Resource, UsherError } from '@usher/model';
+import type { Cluster } from '@usher/protocol';
+
+export interface ClientOptions {
+  /** The routers' HTTP addresses, such as `https://usher.example.com`. The client stays with one until it fails. */
+  servers: string | readonly string[];
+  token?: string;
+  /** PEM: the authorities to trust, and the client's own certificate and key. */
+  tls?: { ca?: string; cert?: string; key?: string };
+  /** The time for a call and all its retries. 10 s unless given, plus a placement's `waitMs`. */
+  timeoutMs?: number;
+  /** Fail at once when no router can be reached, rather than try until the time is up. */
+  failFast?: boolean;
+}
+
+export interface CallOptions {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface AllocateOptions extends CallOptions {
+  /** Repeats of a key get the same server. The client makes one up if it is left out. */
+  key?: string;
+}
+
+export interface ApplyOptions extends CallOptions {
+  /** For the objects that name none. */
+  cluster?: string;
+  dryRun?: boolean;
+  /** Refuse an object whose `metadata.resourceVersion` is stale. */
+  conditional?: boolean;
+}
+
+/** The objects of each kind. */
+export interface Kinds {
+  gameservers: GameServer;
+  fleets: Fleet;
+  fleetautoscalers: FleetAutoscaler;
+  policies: Policy;
+  clusters: Cluster;
+}
+
+export interface Scope {
+  cluster?: string;
+  namespace?: string;
+}
+
+/** Whatever is left out means all. Selectors are written as for Kubernetes: `a=b,c in (x,y)`. */
+export interface Filter extends Scope {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface WatchOptions extends Filter {
+  signal?: AbortSignal;
+  /** Told each time that the connection is lost or cannot be made again. The watch goes on. */
+  onInterrupted?(error: UsherError): void;
+}
+
+export type Change<T extends Resource> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: Located<T> }
+  /** The changes so far make a whole view, but for the clusters named. The first follows the initial state. */
+  | { type: 'BOOKMARK'; unreachable: readonly string[] };
+
+export interface ScaleOptions extends Scope {
+  kind: 'fleet' | 'job';
+  name: string;
+  replicas: number;
+  preconditions?: { replicas?: number; resourceVersion?: string };
+}
