@@ -1,0 +1,62 @@
+import { readFile } from 'node:fs/promises';
+import type { UsherClient } from '@usher/client';
+import { Code, messageOf, SYNTAX, UsherError } from '@usher/model';
+import { type Command, Option } from 'commander';
+import { matching } from './flag-parsers.ts';
+
+const DEFAULT_SERVER = 'http://127.0.0.1:8080';
+
+export interface ClientFlags {
+  readonly server?: readonly string[];
+  readonly token?: string;
+  readonly cacert?: string;
+  readonly cert?: string;
+  readonly keyFile?: string;
+}
+
+const addServers = (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)];
+
+/** Adds the flags that say how to reach a router. Call it after the command's own, which then come first in the help. */
+export function addClientFlags(command: Command): Command {
+  return command
+    .optionsGroup('Connection:')
+    .option('--server <url>', `a router; repeat it or use commas for several (default: ${DEFAULT_SERVER})`, addServers)
+    .option('--token <token>', 'a bearer token')
+    .option('--cacert <file>', "the authority that signed the router's certificate")
+    .option('--cert <file>', 'a client certificate')
+    .option('--key-file <file>', "the client certificate's private key")
+    .hook('preAction', () => {
+      const { cert, keyFile } = command.opts<ClientFlags>();
+      if (!cert !== !keyFile) command.error('--cert and --key-file must be given together');
+    });
+}
+
+export const namespaceOption = (description: string) =>
+  new Option('-n, --namespace <name>', description).argParser(matching(SYNTAX.namespace));
+
+export const clusterOption = (description: string) =>
+  new Option('--cluster <name>', description).argParser(matching(SYNTAX.cluster));
+
+async function readPem(flag: string, path: string | undefined): Promise<string | undefined> {
+  if (!path) return undefined;
+  const pem = await readFile(path, 'utf8').catch((caught) => {
+    throw new UsherError(Code.InvalidArgument, `${flag}: ${messageOf(caught)}`);
+  });
+  if (!pem.includes('-----BEGIN ')) throw new UsherError(Code.InvalidArgument, `${flag}: ${path} is not a PEM file`);
+  return pem;
+}
+
+/** Runs a command's work with a client, which is closed however the work ends. */
+export async function withClient<T>(flags: ClientFlags, work: (client: UsherClient) => Promise<T>): Promise<T> {
+  const { UsherClient } = await import('@usher/client');
+  const ca = await readPem('--cacert', flags.cacert);
+  const cert = await readPem('--cert', flags.cert);
+  const key = await readPem('--key-file', flags.keyFile);
+  const tls = ca || cert ? { ca, cert, key } : undefined;
+  const client = new UsherClient({ servers: flags.server ?? DEFAULT_SERVER, token: flags.token, tls, failFast: true });
+  try {
+    return await work(client);
+  } finally {
+    await client.close();
+  }
+}

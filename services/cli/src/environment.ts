@@ -1,0 +1,18 @@
+import { quote } from '@usher/model';
+import type { Command } from 'commander';
+
+const ON = ['true', '1', 'yes', 'on'];
+const OFF = ['false', '0', 'no', 'off'];
+
+/** Lets `USHER_SOME_FLAG` stand for `--some-flag`. The command line wins, and an empty variable counts as unset. */
+export function readFlagsFromEnvironment(command: Command): void {
+  for (const option of command.options) {
+    const name = `USHER_${option.name().toUpperCase().replaceAll('-', '_')}`;
+    const value = process.env[name]?.toLowerCase();
+    const isSwitch = !option.required && !option.optional;
+    // Commander turns a switch on for any value at all, so it is told only of the variables that mean on.
+    if (!value || (isSwitch && OFF.includes(value))) continue;
+    if (isSwitch && !ON.includes(value)) command.error(`${name} must be true or false, not ${quote(value)}`);
+    option.env(name);
+  }
+}

@@ -1,0 +1,59 @@
+import { quote, type Syntax } from '@usher/model';
+import { InvalidArgumentError } from 'commander';
+
+// Commander puts the flag and its value before each of these messages.
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** The longest that a timer can wait is a little over this. */
+const MAX_DURATION_HOURS = 576;
+
+/** Reads `500ms`, `3s`, `1.5m` or `1h30m` as milliseconds. */
+export function duration(text: string): number {
+  if (text === '0') return 0;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
+    throw new InvalidArgumentError('Give a time with its unit, such as 500ms, 3s, 10m or 1h.');
+  }
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  const ms = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  if (ms > MAX_DURATION_HOURS * 3_600_000) throw new InvalidArgumentError(`Give at most ${MAX_DURATION_HOURS}h.`);
+  return Math.round(ms);
+}
+
+export function numberBetween(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}
+
+export const wholeNumber = numberBetween(0, 2 ** 31 - 1);
+
+/** 0 asks the system for a free port. */
+export const port = numberBetween(0, 65_535);
+
+/** Reads `k=v`, or several with commas between them. Repeats of the flag add up. */
+export function keyValues(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const pairs = new Map(Object.entries(earlier));
+  for (const pair of text.split(',')) {
+    const [, key, value] = /^([^=!]+)==?([^=]*)$/.exec(pair)?.map((part) => part.trim()) ?? [];
+    if (!key || value === undefined) throw new InvalidArgumentError('Give key=value.');
+    if ((pairs.get(key) ?? value) !== value) throw new InvalidArgumentError(`${quote(key)} has two values.`);
+    pairs.set(key, value);
+  }
+  return Object.fromEntries(pairs);
+}
+
+/** Lets a flag be given several times. It must have no default, which the first value would be added to. */
+export function repeatable<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+/** Holds a flag to one of the model's rules, such as `SYNTAX.cluster`. */
+export function matching(rule: Syntax): (text: string) => string {
+  return (text) => {
+    const problem = rule(text);
+    if (problem) throw new InvalidArgumentError(`${problem}.`);
+    return text;
+  };
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env node
+import { messageOf, printable } from '@usher/model';
+import { Command, CommanderError } from 'commander';
+import { version } from '../../../package.json';
+import { readFlagsFromEnvironment } from './environment.ts';
+import { serviceCommands } from './service-commands.ts';
+
+const FAILURE = 1;
+const WRONG_USAGE = 2;
+
+function complain(message: string): void {
+  process.stderr.write(`usher: ${printable(message)}\n`);
+}
+
+/** Leaves once the output is written, whatever a failed command has left open. */
+function exit(code: number): void {
+  process.exitCode = code;
+  process.stdout.write('', () => process.exit());
+}
+
+function fail(caught: unknown): void {
+  if (caught instanceof CommanderError) {
+    exit(caught.exitCode === 0 ? 0 : WRONG_USAGE);
+    return;
+  }
+  complain(messageOf(caught));
+  exit(FAILURE);
+}
+
+function createProgram(): Command {
+  const program = new Command('usher')
+    .description('One front door for game-server allocation across many clusters')
+    .version(version)
+    .enablePositionalOptions()
+    .hook('preSubcommand', (_, command) => readFlagsFromEnvironment(command))
+    .addHelpText('afterAll', '\nEvery flag can also be set in the environment: --some-flag as USHER_SOME_FLAG.');
+  for (const command of serviceCommands()) program.addCommand(command);
+  for (const command of [program, ...program.commands]) {
+    command.exitOverride().configureOutput({
+      outputError: (message) =>
+        complain(
+          message
+            .trim()
+            .replace(/^error: /, '')
+            .replace('\n(Did you', ' (did you'),
+        ),
+    });
+  }
+  return program;
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') process.exit();
+  complain(`cannot write the output: ${error.message}`);
+  process.exit(FAILURE);
+});
+process.on('uncaughtException', fail);
+
+createProgram().parseAsync().catch(fail);
