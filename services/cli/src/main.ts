@@ -1,16 +1,36 @@
 #!/usr/bin/env node
-import { messageOf, printable } from '@usher/model';
+import { messageOf } from '@usher/model';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
+import { allocateCommand } from './commands/allocate.ts';
+import { applyCommand } from './commands/apply.ts';
+import { deleteCommand } from './commands/delete.ts';
+import { drainCommand } from './commands/drain.ts';
+import { getCommand } from './commands/get.ts';
+import { placeCommand } from './commands/place.ts';
+import { releaseCommand } from './commands/release.ts';
+import { statusCommand } from './commands/status.ts';
+import { undrainCommand } from './commands/undrain.ts';
 import { readFlagsFromEnvironment } from './environment.ts';
+import { remark } from './output.ts';
 import { serviceCommands } from './service-commands.ts';
+
+const CLIENT_COMMANDS = [
+  allocateCommand,
+  placeCommand,
+  releaseCommand,
+  applyCommand,
+  getCommand,
+  deleteCommand,
+  statusCommand,
+  drainCommand,
+  undrainCommand,
+];
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
 
-function complain(message: string): void {
-  process.stderr.write(`usher: ${printable(message)}\n`);
-}
+const complain = (message: string) => remark(`usher: ${message}`);
 
 /** Leaves once the output is written, whatever a failed command has left open. */
 function exit(code: number): void {
@@ -34,7 +54,11 @@ function createProgram(): Command {
     .enablePositionalOptions()
     .hook('preSubcommand', (_, command) => readFlagsFromEnvironment(command))
     .addHelpText('afterAll', '\nEvery flag can also be set in the environment: --some-flag as USHER_SOME_FLAG.');
+  program.commandsGroup('Run:');
   for (const command of serviceCommands()) program.addCommand(command);
+  program.commandsGroup('Talk to a router:');
+  for (const create of CLIENT_COMMANDS) program.addCommand(create());
+  program.commandsGroup('Learn more:').helpCommand(true);
   for (const command of [program, ...program.commands]) {
     command.exitOverride().configureOutput({
       outputError: (message) =>

@@ -1,0 +1,78 @@
+import type { ApplyOptions, UsherClient } from '@usher/client';
+import { Code, isPolicy, jsonBytes, type Located, UsherError } from '@usher/model';
+import type { Applied } from '@usher/protocol';
+
+// Small enough that a router goes on allocating between batches.
+const BATCH_OBJECTS = 1000;
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+export const isApplied = ({ action }: Applied) => action !== 'failed' && action !== 'unknown';
+
+function* batches(objects: readonly Located[]): Generator<Located[]> {
+  let [batch, bytes]: [Located[], number] = [[], 0];
+  for (const object of objects) {
+    batch.push(object);
+    bytes += jsonBytes(object);
+    if (batch.length < BATCH_OBJECTS && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function missed({ kind, metadata }: Located, action: 'failed' | 'unknown', { note, code }: Partial<Applied>): Applied {
+  return {
+    kind,
+    namespace: metadata.namespace,
+    name: metadata.name,
+    cluster: metadata.clusterName,
+    action,
+    note,
+    code,
+  };
+}
+
+const homeOf = (object: Located) => (isPolicy(object) ? 'the control store' : (object.metadata.clusterName ?? ''));
+
+const isOutage = (code: number | undefined) => code === Code.Unavailable || code === Code.DeadlineExceeded;
+
+/**
+ * Gives what became of each object. It throws only if the first batch is refused or lost as a whole. A cluster that
+ * proves unreachable is not sent its remaining objects, each batch of which would wait for it again.
+ */
+export async function applyInBatches(
+  client: UsherClient,
+  objects: readonly Located[],
+  options: ApplyOptions & { onProgress(done: number): void },
+): Promise<Applied[]> {
+  const results = new Map<Located, Applied>();
+  const outages = new Map<string, Applied>();
+  let stopped: Partial<Applied> = {};
+  let done = 0;
+  for (const batch of batches(objects)) {
+    const sent = batch.filter((object) => !outages.has(homeOf(object)));
+    let answers: readonly Applied[] = [];
+    try {
+      if (sent.length > 0) answers = await client.apply(sent, options);
+    } catch (caught) {
+      const { code, message, details } = UsherError.from(caught);
+      const isItemized = details.length === sent.length && details.every((entry) => 'action' in entry);
+      if (!isItemized && done === 0) throw caught;
+      if (!isItemized) stopped = { note: message, code };
+      answers = isItemized
+        ? (details as Applied[])
+        : sent.map((object) => missed(object, isOutage(code) ? 'unknown' : 'failed', stopped));
+    }
+    for (const [index, object] of sent.entries()) {
+      const answer = answers[index] as Applied;
+      results.set(object, answer);
+      if (isOutage(answer.code)) outages.set(homeOf(object), answer);
+    }
+    if (stopped.note) break;
+    done += batch.length;
+    options.onProgress(done);
+  }
+  return objects.map(
+    (object) => results.get(object) ?? missed(object, 'failed', outages.get(homeOf(object)) ?? stopped),
+  );
+}

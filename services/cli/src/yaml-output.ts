@@ -1,0 +1,14 @@
+import { printable } from '@usher/model';
+import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarStyleRule } from 'js-yaml';
+
+/** Only in double quotes does an escape mean its character. */
+const quoteWhatNeedsEscapes: ScalarStyleRule = (layout) => {
+  const text = layout.node.value.replaceAll('\n', '');
+  if (printable(text) !== text) layout.style = SCALAR_STYLE.DOUBLE_QUOTED;
+};
+
+const scalarStyleRules = [...Object.values(DEFAULT_SCALAR_STYLE_RULES), quoteWhatNeedsEscapes];
+
+export function toYaml(value: object): string {
+  return dump(value, { noRefs: true, lineWidth: -1, seqNoIndent: true, skipInvalid: true, scalarStyleRules });
+}
