@@ -102,6 +102,9 @@ importers:
       '@usher/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@usher/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   packages/client:
     dependencies:
@@ -120,6 +123,9 @@ importers:
       '@usher/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@usher/runtime':
+        specifier: workspace:*
+        version: link:../runtime
       '@usher/store':
         specifier: workspace:*
         version: link:../store
@@ -146,9 +152,6 @@ importers:
       '@usher/model':
         specifier: workspace:*
         version: link:../model
-      '@usher/protocol':
-        specifier: workspace:*
-        version: link:../protocol
 
   packages/store:
     dependencies:
@@ -161,6 +164,9 @@ importers:
       '@usher/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@usher/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   services/cli:
     dependencies:

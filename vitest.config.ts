@@ -8,6 +8,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 25 } },
+    setupFiles: ['test/support/setup.ts'],
     maxWorkers: 3,
     projects: [
       {

@@ -51,12 +51,12 @@ export class SortedSet<T> {
     return true;
   }
 
-  /** The items above `after`, in order. The set must not change during the walk. */
-  *values(after?: T): Generator<T> {
+  /** The items above `after`, or from it on, in order. The set must not change during the walk. */
+  *values(after?: T, { inclusive = false } = {}): Generator<T> {
     const [start, index, found] = after === undefined ? [0, 0, false] : this.#locate(after);
     for (let at = start; at < this.#chunks.length; at++) {
       const chunk = this.#chunks[at] as T[];
-      for (let i = at === start ? index + Number(found) : 0; i < chunk.length; i++) yield chunk[i] as T;
+      for (let i = at === start ? index + Number(found && !inclusive) : 0; i < chunk.length; i++) yield chunk[i] as T;
     }
   }
 

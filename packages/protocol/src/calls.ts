@@ -1,5 +1,5 @@
 import type { Located, Outcome, Reversal, Selection } from '@usher/model';
-import type { Applied, ScaleRequest, ScaleResult } from './control.ts';
+import type { Applied } from './control.ts';
 import type { ChangePage, Commit, EntryPage, Group, Position } from './storage.ts';
 
 /** The format of bus messages. A process refuses any other. */
@@ -61,7 +61,6 @@ export interface Calls {
   list: Call<{ selection: Selection; cursor?: string; limit: number }, EntryPage>;
   apply: Call<{ items: readonly Located[]; conditional: boolean; dryRun: boolean }, readonly Applied[]>;
   delete: Call<{ key: string; version?: string }, null>;
-  scale: Call<ScaleRequest, ScaleResult>;
 
   // The worker's backend, for stores in other processes.
   commit: Call<{ epoch: string; groups: readonly Group[] }, Commit | 'expired'>;

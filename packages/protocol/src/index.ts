@@ -9,5 +9,6 @@ export * as placement from './generated/usher/v1/placement_pb.ts';
 export { StatusSchema } from './generated/usher/v1/status_pb.ts';
 export * from './heartbeat.ts';
 export * from './proto-json.ts';
+export * from './recent-requests.ts';
 export * from './storage.ts';
 export * from './subjects.ts';

@@ -1,0 +1,121 @@
+import { describe, expect, test } from 'vitest';
+import { closing, connectBus, log, NETWORKS } from '../../../test/support/parts.ts';
+import { eventually } from '../../../test/support/processes.ts';
+import { startNats } from '../../../test/support/servers.ts';
+import { Bus, callWorker, NatsTransport, serveCalls } from './index.ts';
+
+const tooLarge = { error: 'too large' };
+const echo = async (message) => ({ echo: message });
+const answered = (bus, subject) => eventually(async () => (await bus.request(subject, {}, 500)).status === 'answered');
+
+describe.each(Object.keys(NETWORKS))('the %s bus', (kind) => {
+  async function pair() {
+    const connect = await NETWORKS[kind]();
+    return { connect, client: await connect(), server: await connect() };
+  }
+
+  test('gives each of many concurrent requests its own answer', async () => {
+    const { client, server } = await pair();
+    server.serve('a.b', echo, { tooLarge });
+    await answered(client, 'a.b');
+    const replies = await Promise.all(
+      Array.from({ length: 500 }, (_, n) => client.request('a.b', { n, text: 'é\n' }, 10_000)),
+    );
+    expect(replies).toEqual(replies.map((_, n) => ({ status: 'answered', value: { echo: { n, text: 'é\n' } } })));
+  });
+
+  test('tells a request that nobody got from one that nobody answered', async () => {
+    const { client, server } = await pair();
+    expect(await client.request('a.b', {}, 10_000)).toMatchObject({ status: 'undelivered' });
+    const stop = server.serve('a.b', () => new Promise(() => {}), { tooLarge });
+    await expect.poll(() => client.request('a.b', {}, 50)).toMatchObject({ status: 'unknown' });
+    await stop();
+    expect(await client.request('a.b', {}, 10_000)).toMatchObject({ status: 'undelivered' });
+  });
+
+  test('a slow answer holds up no other', async () => {
+    const { client, server } = await pair();
+    server.serve('a.b', (message) => (message.slow ? new Promise(() => {}) : echo(message)), { tooLarge });
+    await answered(client, 'a.b');
+    void client.request('a.b', { slow: true }, 10_000);
+    expect(await client.request('a.b', {}, 10_000)).toMatchObject({ status: 'answered' });
+  });
+
+  test('gives each request to one member of a queue', async () => {
+    const { connect, client, server } = await pair();
+    const handled = [];
+    for (const [index, bus] of [server, await connect()].entries()) {
+      bus.serve('a.b', async ({ n }) => ({ count: handled.push(n) }), { queue: 'q', tooLarge });
+      bus.serve(`up.${index}`, echo, { tooLarge });
+      await answered(client, `up.${index}`);
+    }
+    for (let n = 0; n < 20; n++) await client.request('a.b', { n }, 10_000);
+    expect(handled).toEqual([...Array(20).keys()]);
+  });
+
+  test('publishes to every subscriber whose pattern matches, in order', async () => {
+    const { client, server } = await pair();
+    const heard = [];
+    server.subscribe('beat.*', ({ n }, subject) => heard.push(`${subject} ${n}`));
+    server.serve('up', echo, { tooLarge });
+    await answered(client, 'up');
+    for (const [n, subject] of ['beat.a', 'other.a', 'beat.a.b', 'beat.b'].entries()) client.publish(subject, { n });
+    await expect.poll(() => heard).toEqual(['beat.a 0', 'beat.b 3']);
+  });
+
+  test('refuses a request, and replaces an answer, that no message can hold', async () => {
+    const { client, server } = await pair();
+    const large = { text: 'x'.repeat(1_100_000) };
+    server.serve('a.b', async () => large, { tooLarge });
+    expect(await client.request('a.b', large, 10_000)).toMatchObject({
+      status: 'undelivered',
+      reason: expect.stringMatching(/too large/),
+    });
+    await expect.poll(() => client.request('a.b', {}, 10_000)).toEqual({ status: 'answered', value: tooLarge });
+  });
+
+  test('a worker refuses a message of another format or an unknown method', async () => {
+    const { client, server } = await pair();
+    serveCalls(server, { cluster: 'eu.west', worker: 'w' }, { ping: async () => null });
+    const call = (method) => callWorker(client, { cluster: 'eu.west', method, params: null, timeoutMs: 10_000 });
+    await expect.poll(() => call('ping')).toEqual({ status: 'answered', value: null, worker: 'w' });
+    expect(await call('constructor')).toMatchObject({ status: 'refused', error: { code: 12 } });
+    const { value } = await client.request('usher.cluster.eu~west.any', { v: 2, method: 'ping' }, 10_000);
+    expect(value.error.message).toMatch(/upgrade/);
+  });
+});
+
+describe('the NATS bus', () => {
+  test('waits for a server that is absent at the start, and serves again after it restarts', async () => {
+    const nats = await startNats({ start: false });
+    const server = closing(new Bus(new NatsTransport({ url: nats.url }, log), 'inbox'));
+    server.serve('a.b', echo, { tooLarge });
+    await expect.poll(() => server.problem).toMatch(/cannot connect/);
+    await nats.start();
+    const client = await connectBus(nats.url);
+    await answered(client, 'a.b');
+
+    await nats.kill();
+    await expect
+      .poll(() => client.request('a.b', {}, 100))
+      .toMatchObject({ status: 'undelivered', reason: expect.stringMatching(/lost/) });
+    await nats.start();
+    await answered(client, 'a.b');
+  });
+
+  test('a request in flight when the connection is lost has an unknown outcome', async () => {
+    const nats = await startNats();
+    const bus = await connectBus(nats.url);
+    bus.serve('a.b', () => new Promise(() => nats.kill()), { tooLarge });
+    expect(await bus.request('a.b', {}, 50_000)).toEqual({
+      status: 'unknown',
+      reason: 'the connection to NATS was lost',
+    });
+  });
+
+  test('a bad URL is refused without repeating its password', () => {
+    expect(() => new NatsTransport({ url: 'http://me:secret@host' }, log)).toThrow(
+      /^a NATS URL looks like (?!.*secret)/,
+    );
+  });
+});

@@ -1,0 +1,37 @@
+import { Code, UsherError } from '@usher/model';
+import type { Method, Params, Result } from '@usher/protocol';
+import type { Bus } from './bus.ts';
+import { type CallResult, callWorker } from './calls.ts';
+
+const CALL_MS = 5000;
+
+/** Calls to one cluster. They stay with one worker while it answers, since workers' histories can differ. */
+export class ClusterLink {
+  readonly cluster: string;
+  readonly #bus: Bus;
+  readonly #preferred: () => string | undefined;
+  #last: string | undefined;
+
+  constructor(bus: Bus, cluster: string, preferred: () => string | undefined = () => undefined) {
+    this.#bus = bus;
+    this.cluster = cluster;
+    this.#preferred = preferred;
+  }
+
+  async send<M extends Method>(method: M, params: Params<M>, timeoutMs = CALL_MS): Promise<CallResult<M>> {
+    const request = { cluster: this.cluster, method, params, timeoutMs };
+    const worker = this.#preferred() ?? this.#last;
+    let result = await callWorker(this.#bus, { ...request, worker });
+    if (worker && result.status === 'undelivered') result = await callWorker(this.#bus, request);
+    if (result.status !== 'refused') this.#last = result.status === 'answered' ? result.worker : undefined;
+    return result;
+  }
+
+  /** Like `send`, but throws the worker's refusal, or UNAVAILABLE. */
+  async call<M extends Method>(method: M, params: Params<M>, timeoutMs?: number): Promise<Result<M>> {
+    const result = await this.send(method, params, timeoutMs);
+    if (result.status === 'answered') return result.value;
+    if (result.status === 'refused') throw result.error;
+    throw new UsherError(Code.Unavailable, `cluster ${this.cluster} is unreachable: ${result.reason}`);
+  }
+}

@@ -1,0 +1,20 @@
+export interface Packet {
+  readonly subject: string;
+  readonly payload: Buffer;
+  readonly replyTo?: string;
+  /** This is the transport's own reply to a packet that nobody was listening for. */
+  readonly noResponders?: boolean;
+}
+
+/** Moves bytes between subjects, at most once and in order. Everything else about the bus is built on this. */
+export interface Transport {
+  /** Why nothing can be sent at present. */
+  readonly problem: string | undefined;
+  readonly maxBytes: number;
+  send(packet: Packet): void;
+  /** `*` matches one token. Of the listeners that share a queue, one gets each packet. Gives the way to stop. */
+  listen(subject: string, receive: (packet: Packet) => void, queue?: string): () => Promise<void>;
+  /** Calls back whenever `problem` comes or goes. */
+  onStatus(listener: () => void): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,39 @@
+import { printable } from '@usher/model';
+import { type DestinationStream, type Logger, pino } from 'pino';
+
+export type Log = Logger;
+
+const QUIET_MS = 10_000;
+const MAX_TOPICS = 1000;
+
+const readable: DestinationStream = {
+  write(line) {
+    const { time, level, msg, ...fields } = JSON.parse(line);
+    const details = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
+    process.stdout.write(`${printable(`${time.slice(11, 23)} ${level.padEnd(5)} ${msg}${details.join('')}`)}\n`);
+  },
+};
+
+/** Logs JSON, or readable text on a terminal. */
+export function createLog(level = 'info'): Log {
+  const formatters = { level: (label: string) => ({ level: label }) };
+  const options = { level, base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters };
+  return process.stdout.isTTY ? pino(options, readable) : pino(options);
+}
+
+export type Warn = (topic: string, fields: object, message: string) => void;
+
+/** Gives a way to warn at a bounded rate: once in ten seconds for each topic, with a count of what was left out. */
+export function throttledWarn(log: Log): Warn {
+  const topics = new Map<string, { at: number; suppressed: number }>();
+  return (topic, fields, message) => {
+    const last = topics.get(topic);
+    if (last && performance.now() - last.at < QUIET_MS) {
+      last.suppressed++;
+      return;
+    }
+    if (topics.size >= MAX_TOPICS) topics.clear();
+    topics.set(topic, { at: performance.now(), suppressed: 0 });
+    log.warn({ ...fields, suppressed: last?.suppressed || undefined }, message);
+  };
+}

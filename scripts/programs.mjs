@@ -1,0 +1,12 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { root } from './members.mjs';
+
+/** Where programs that the tests need are put when the machine lacks them. */
+export const CACHE = join(root, '.cache');
+
+/** Debian puts nats-server in /usr/sbin, which is not on every user's PATH. */
+export function findProgram(name) {
+  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', join(CACHE, 'bin')];
+  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+}
