@@ -1,0 +1,44 @@
+import { randomUUID } from 'node:crypto';
+import { Code, keyOf, type Located, type Resource, register, UsherError } from '@usher/model';
+import type { Applied } from '@usher/protocol';
+import { checkCurrent, type Store } from './store.ts';
+
+export interface ApplyOptions {
+  /** An item that names a resourceVersion fails unless it is the current one. */
+  readonly conditional: boolean;
+  readonly dryRun: boolean;
+}
+
+async function applyObject(store: Store, item: Located, { conditional, dryRun }: ApplyOptions): Promise<Applied> {
+  const { clusterName: _, resourceVersion, ...metadata } = item.metadata;
+  const key = keyOf(item);
+  const named = { kind: item.kind, namespace: metadata.namespace, name: metadata.name };
+  const expected = conditional ? resourceVersion : undefined;
+  // An object that is deleted and applied again is another object, whatever its manifest says.
+  const born = { uid: randomUUID(), creationTimestamp: new Date().toISOString().replace(/\.\d+/, '') };
+  const given: Resource = { ...item, metadata: { ...metadata, ...born } };
+  try {
+    const ending = await store.transact({
+      decide(draft) {
+        if (expected !== undefined && !draft.get(key)) throw new UsherError(Code.Aborted, `${key} has been deleted`);
+        if (expected !== undefined) checkCurrent(draft, key, expected);
+        const { object, action, note } = register(draft.get(key), given, expected !== undefined);
+        const result = { action, note, resourceVersion: draft.versionOf(key) };
+        return { result, put: dryRun || action === 'unchanged' ? undefined : object };
+      },
+    });
+    if (ending.status === 'done') {
+      return { ...named, ...ending.result, resourceVersion: ending.version ?? ending.result.resourceVersion };
+    }
+    const action = ending.status === 'unknown' ? 'unknown' : 'failed';
+    return { ...named, action, note: ending.reason, code: Code.Unavailable };
+  } catch (caught) {
+    const { message, code } = UsherError.from(caught);
+    return { ...named, action: 'failed', note: message, code };
+  }
+}
+
+/** Creates or updates checked objects, each on its own, and says what became of each. */
+export function applyObjects(store: Store, items: readonly Located[], options: ApplyOptions): Promise<Applied[]> {
+  return Promise.all(items.map((item) => applyObject(store, item, options)));
+}

@@ -1,0 +1,93 @@
+import {
+  compareText,
+  fleetOf,
+  isGameServer,
+  jsonBytes,
+  Multimap,
+  type Resource,
+  type Selection,
+  SortedSet,
+  selects,
+} from '@usher/model';
+import type { Entry } from '@usher/protocol';
+import type { Replica } from './replica.ts';
+
+const INDEXES = {
+  kind: (object: Resource) => object.kind,
+  state: (object: Resource) => (isGameServer(object) ? object.status.state : undefined),
+  node: (object: Resource) => (isGameServer(object) ? object.status.nodeName : undefined),
+  /** By `namespace/name`. */
+  fleet: (object: Resource) =>
+    isGameServer(object) && fleetOf(object) ? `${object.metadata.namespace}/${fleetOf(object)}` : undefined,
+};
+export type IndexName = keyof typeof INDEXES;
+
+export interface PageOptions {
+  /** The key after which to go on. */
+  readonly cursor?: string;
+  readonly limit?: number;
+  readonly maxBytes?: number;
+}
+
+/** The part of the key space that holds all that a selection can match. */
+function prefixOf({ kind, fields = [] }: Selection): string {
+  const exact = (field: string) =>
+    fields.find(({ key, operator, values }) => key === field && operator === 'In' && values.length === 1)?.values[0];
+  const [namespace, name = ''] = [exact('metadata.namespace'), exact('metadata.name')];
+  if (kind === undefined) return '';
+  return namespace === undefined ? `${kind}/` : `${kind}/${namespace}/${name}`;
+}
+
+/** Ways into a replica other than by key. Each is built at its first use, so that a store pays only for those it needs. */
+export class Indexes {
+  readonly #replica: Replica;
+  readonly #built = new Map<IndexName, Multimap<string | undefined, string>>();
+  #ordered: SortedSet<string> | undefined;
+
+  constructor(replica: Replica) {
+    this.#replica = replica;
+    replica.listen(({ key, before, after }) => {
+      if (!before) this.#ordered?.add(key);
+      if (!after) this.#ordered?.delete(key);
+      for (const [name, index] of this.#built) {
+        const [from, to] = [before && INDEXES[name](before.object), after && INDEXES[name](after.object)];
+        if (from === to) continue;
+        index.delete(from, key);
+        if (to !== undefined) index.add(to, key);
+      }
+    });
+  }
+
+  get(name: IndexName, value: string): Entry[] {
+    let index = this.#built.get(name);
+    if (!index) {
+      index = new Multimap();
+      for (const { key, object } of this.#replica.entries.values()) {
+        const term = INDEXES[name](object);
+        if (term !== undefined) index.add(term, key);
+      }
+      this.#built.set(name, index);
+    }
+    return [...index.get(value)].map((key) => this.#replica.entries.get(key) as Entry);
+  }
+
+  /** Gives matches in the order of their keys. A page holds at least one, whatever its size. */
+  page(selection: Selection, { cursor = '', limit = Number.POSITIVE_INFINITY, maxBytes }: PageOptions) {
+    if (!this.#ordered) {
+      this.#ordered = new SortedSet(compareText);
+      for (const key of [...this.#replica.entries.keys()].sort()) this.#ordered.add(key);
+    }
+    const prefix = prefixOf(selection);
+    const entries: Entry[] = [];
+    let room = maxBytes ?? 0;
+    for (const key of this.#ordered.values(cursor > prefix ? cursor : prefix, { inclusive: cursor < prefix })) {
+      if (!key.startsWith(prefix)) break;
+      const entry = this.#replica.entries.get(key) as Entry;
+      if (!selects(selection, entry.object)) continue;
+      if (maxBytes) room -= jsonBytes(entry);
+      if (entries.length >= limit || (room < 0 && entries.length > 0)) return { entries, cursor: entries.at(-1)?.key };
+      entries.push(entry);
+    }
+    return { entries, cursor: undefined };
+  }
+}

@@ -1,0 +1,146 @@
+import { messageOf, type Resource } from '@usher/model';
+import type { Change, Entry, Position } from '@usher/protocol';
+import { Bell, nextTurn } from '@usher/runtime';
+import { type Backend, BackendError } from './backend.ts';
+
+/** One change, made once and shared by all who hear of it. */
+export interface StoreEvent {
+  readonly key: string;
+  /** Absent for a creation. */
+  readonly before?: Entry;
+  /** Absent for a deletion. */
+  readonly after?: Entry;
+  /** The version of the change itself, which a deletion has too. */
+  readonly version: string;
+}
+
+/** Telling listeners of a whole snapshot at once would hold up everything else in the process. */
+const EVENTS_PER_TURN = 5000;
+
+/** A copy of a backend's objects, and the one source of events about them. */
+export class Replica {
+  readonly entries = new Map<string, Entry>();
+  /** Every change up to here has been announced. Unset until the first snapshot has been taken. */
+  position: Position | undefined;
+  /** Why the last catch-up failed, and since when they have been failing. */
+  failure: { readonly reason: string; readonly since: number } | undefined = {
+    reason: 'not loaded yet',
+    since: performance.now(),
+  };
+  /** Rings when the position has moved, or a catch-up has ended. */
+  readonly moved = new Bell();
+  readonly #backend: Backend;
+  readonly #listeners = new Set<(event: StoreEvent) => void>();
+  #running: Promise<void> | undefined;
+  #next: Promise<void> | undefined;
+  #loading = false;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+  }
+
+  /** A snapshot is being taken: the entries are not to be relied on. */
+  get loading(): boolean {
+    return this.#loading;
+  }
+
+  listen(listener: (event: StoreEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Catches up with everything that was committed before this call. Callers at the same time share the work. */
+  sync(): Promise<void> {
+    if (!this.#running) {
+      this.#running = this.#catchUp().finally(() => {
+        this.#running = undefined;
+        this.moved.ring();
+      });
+      return this.#running;
+    }
+    const again = () => {
+      this.#next = undefined;
+      return this.sync();
+    };
+    this.#next ??= this.#running.then(again, again);
+    return this.#next;
+  }
+
+  /** Takes in the changes that follow on from the position. Others are known already, or wait for a catch-up. */
+  advance(epoch: string, changes: readonly Change[]): void {
+    if (this.#loading || epoch !== this.position?.epoch) return;
+    for (const { sequence, key, version, object } of changes) {
+      if (sequence !== this.position.sequence + 1) continue;
+      this.position = { epoch, sequence };
+      this.#set(key, version, object);
+    }
+    if (changes.length > 0) this.moved.ring();
+  }
+
+  #set(key: string, version: string, object: Resource | undefined): void {
+    const before = this.entries.get(key);
+    const after = object && { key: before?.key ?? key, version, object };
+    if (after) this.entries.set(key, after);
+    else if (!this.entries.delete(key)) return;
+    const event = { key, before, after, version };
+    for (const listener of this.#listeners) listener(event);
+  }
+
+  async #catchUp(): Promise<void> {
+    try {
+      const from = this.position;
+      if (!from || !(await this.#readLog(from, (changes) => this.advance(from.epoch, changes)))) await this.#load();
+      this.failure = undefined;
+    } catch (caught) {
+      this.failure = { reason: messageOf(caught), since: this.failure?.since ?? performance.now() };
+      throw caught;
+    }
+  }
+
+  /** Reads as far as the head that it first sees, so that it ends however fast others write. */
+  async #readLog(from: Position, take: (changes: readonly Change[]) => void): Promise<Position | undefined> {
+    let [position, goal] = [from, Number.POSITIVE_INFINITY];
+    while (position.sequence < goal) {
+      const page = await this.#backend.changesAfter(position);
+      if (page === 'expired') return undefined;
+      take(page.changes);
+      goal = Math.min(goal, page.head);
+      position = { epoch: from.epoch, sequence: page.changes.at(-1)?.sequence ?? goal };
+    }
+    return position;
+  }
+
+  async #load(): Promise<void> {
+    this.#loading = true;
+    try {
+      const { found, position } = await this.#snapshot();
+      let announced = 0;
+      for (const key of this.entries.keys())
+        if (!found.has(key)) found.set(key, { version: String(position.sequence) });
+      for (const [key, { version, object }] of found) {
+        if (this.entries.get(key)?.version !== version) this.#set(key, version, object);
+        if (++announced % EVENTS_PER_TURN === 0) await nextTurn();
+      }
+      this.position = position;
+    } finally {
+      this.#loading = false;
+    }
+  }
+
+  /** The log is read after each page, or a busy backend could trim it before a large snapshot ends. */
+  async #snapshot() {
+    const found = new Map<string, Pick<Change, 'version' | 'object'>>();
+    let position: Position | undefined;
+    let cursor: string | undefined;
+    do {
+      const page = await this.#backend.snapshot(cursor);
+      for (const entry of page.entries) if (!found.has(entry.key)) found.set(entry.key, entry);
+      position = await this.#readLog(position ?? page.position, (changes) => {
+        for (const change of changes) found.set(change.key, change);
+      });
+      if (!position) throw new BackendError('unreachable', 'the history changed while a snapshot was being taken');
+      cursor = page.cursor;
+    } while (cursor !== undefined);
+    return { found, position };
+  }
+}

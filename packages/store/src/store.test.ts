@@ -1,0 +1,173 @@
+import { ClusterLink } from '@usher/bus';
+import { keyOf } from '@usher/model';
+import { Worker } from '@usher/worker';
+import { describe, expect, test } from 'vitest';
+import { gameServer, gameServers } from '../../../test/support/objects.ts';
+import { closing, log, NETWORKS, openStore, STORAGE } from '../../../test/support/parts.ts';
+import { RemoteBackend } from './index.ts';
+
+/** Each gives a function that opens one more backend on the same data. Their logs are short, so that tests outrun them. */
+const BACKENDS = {
+  memory: () => STORAGE.memory({ logCapacity: 100 }),
+  redis: () => STORAGE.redis({ logBytes: 20_000 }),
+  async remote() {
+    const [connect, open] = [await NETWORKS.nats(), await BACKENDS.redis()];
+    closing(new Worker({ cluster: 'a', bus: await connect(), store: await openStore(open('a')), log }));
+    const bus = await connect();
+    return () => new RemoteBackend(new ClusterLink(bus, 'a'));
+  },
+};
+
+const names = (entries) => entries.map(({ object }) => object.metadata.name);
+const KEY = 'GameServer/default/a';
+
+describe.each(Object.keys(BACKENDS))('a store on the %s backend', (kind) => {
+  async function stores() {
+    const open = await BACKENDS[kind]();
+    return { open: () => open('a'), one: await openStore(open('a')), two: await openStore(open('a')) };
+  }
+
+  test('creates, updates and deletes under conditions that other stores also meet', async () => {
+    const { one, two } = await stores();
+    const first = await one.create(gameServer('a'));
+    await expect(two.create(gameServer('a'))).rejects.toThrow(/already exists/);
+    const second = await two.update(gameServer('a', { state: 'Reserved' }), first);
+    await expect(one.update(gameServer('a'), first)).rejects.toThrow(/has changed/);
+    await expect(one.delete(KEY, first)).rejects.toThrow(/has changed/);
+    expect(one.get(KEY)).toEqual({ key: KEY, version: second, object: gameServer('a', { state: 'Reserved' }) });
+    await one.delete(KEY, second);
+    await expect(two.update(gameServer('a'))).rejects.toThrow(/does not exist/);
+    expect(two.get(KEY)).toBeUndefined();
+  });
+
+  test('keeps int64 values, empty lists and any text exactly', async () => {
+    const { open, one } = await stores();
+    const object = gameServer('a', {
+      address: '"\\\n\0 é 🎮',
+      counters: { big: { count: '9223372036854775806', capacity: '9223372036854775807' } },
+      lists: { none: { capacity: 1, values: [] } },
+    });
+    await one.create(object);
+    expect((await openStore(open())).get(KEY).object).toEqual(object);
+  });
+
+  test('lists by selector in pages, and looks up by index', async () => {
+    const { one } = await stores();
+    const fleet = { 'agones.dev/fleet': 'f' };
+    await Promise.all(
+      [
+        gameServer('c', { labels: fleet }),
+        gameServer('a', { labels: fleet, nodeName: 'n' }),
+        gameServer('ab', { state: 'Allocated' }),
+        gameServer('d', { labels: fleet, namespace: 'other' }),
+      ].map((object) => one.create(object)),
+    );
+    await one.sync();
+    const selection = { kind: 'GameServer', labels: [{ key: 'agones.dev/fleet', operator: 'Exists', values: [] }] };
+    const page = one.list(selection, { limit: 2 });
+    expect(names(page.entries)).toEqual(['a', 'c']);
+    expect(one.list(selection, { limit: 2, cursor: page.cursor })).toMatchObject({ entries: [{}], cursor: undefined });
+    const is = (key, value) => ({ key, operator: 'In', values: [value] });
+    const fields = [is('metadata.namespace', 'default'), is('metadata.name', 'a')];
+    expect(names(one.list({ kind: 'GameServer', fields }).entries)).toEqual(['a']);
+
+    expect(names(one.getByIndex('fleet', 'default/f')).sort()).toEqual(['a', 'c']);
+    expect(names(one.getByIndex('node', 'n'))).toEqual(['a']);
+    expect(names(one.getByIndex('state', 'Allocated'))).toEqual(['ab']);
+    await one.update(gameServer('a', { state: 'Allocated' }));
+    await one.delete('GameServer/default/ab');
+    expect(names(one.getByIndex('state', 'Allocated'))).toEqual(['a']);
+    expect(names(one.getByIndex('node', 'n'))).toEqual([]);
+  });
+
+  test('makes one event for each change, with the old and the new object', async () => {
+    const { one, two } = await stores();
+    const events = [];
+    two.follow(({ before, after }) => events.push([before?.object.status.state, after?.object.status.state]));
+    await one.create(gameServer('a'));
+    await one.update(gameServer('a', { state: 'Allocated' }));
+    await one.delete(KEY);
+    await expect
+      .poll(() => events)
+      .toEqual([
+        [undefined, 'Ready'],
+        ['Ready', 'Allocated'],
+        ['Allocated', undefined],
+      ]);
+  });
+
+  test('loses no update when two stores race on one object', async () => {
+    const { one, two } = await stores();
+    await one.create({ ...gameServer('a'), count: 0 });
+    await two.sync();
+    const add = (store) =>
+      store.write((draft) => ({
+        result: draft.get(KEY).count,
+        put: { ...draft.get(KEY), count: draft.get(KEY).count + 1 },
+      }));
+    const seen = await Promise.all(Array.from({ length: 100 }, (_, n) => add(n % 2 ? one : two)));
+    expect(new Set(seen.map(({ result }) => result)).size).toBe(100);
+    await one.sync();
+    expect(one.get(KEY).object.count).toBe(100);
+  });
+
+  test('writes an object and a record together or not at all', async () => {
+    const { one, two } = await stores();
+    const claim = (store, name) =>
+      store.transact({
+        record: { key: 'claim', assume: null },
+        decide: (_, record) =>
+          record ? { result: record } : { result: name, put: gameServer(name), record: { value: name, ttlMs: 60_000 } },
+      });
+    const endings = await Promise.all([claim(one, 'a'), claim(two, 'b'), claim(one, 'c')]);
+    await one.sync();
+    const winners = names(one.list().entries);
+    expect(winners).toHaveLength(1);
+    expect(endings.map(({ result }) => result)).toEqual([...winners, ...winners, ...winners]);
+  });
+
+  test('a record expires', async () => {
+    const { one } = await stores();
+    const set = (key, ttlMs) => one.transact({ record: { key }, decide: () => ({ record: { value: 'x', ttlMs } }) });
+    await Promise.all([set('short', 20), set('long', 60_000)]);
+    await expect.poll(() => one.backend.read(['short', 'long'])).toEqual([undefined, 'x']);
+  });
+
+  test('a commit fails under another epoch, and a group fails once it is late', async () => {
+    const { one } = await stores();
+    const group = { write: { key: KEY, object: gameServer('a') }, records: [] };
+    expect(await one.backend.commit('another', [group])).toBe('expired');
+    const late = await one.backend.commit(one.position.epoch, [{ ...group, notAfter: Date.now() - 1000 }]);
+    expect(late.results).toEqual([{ status: 'late' }]);
+    expect(await one.transact({ deadline: Date.now() - 1, decide: () => ({ put: gameServer('a') }) })).toMatchObject({
+      status: 'busy',
+    });
+    await one.sync();
+    expect(one.get(KEY)).toBeUndefined();
+  });
+
+  test('a reader that the log has left behind takes a new snapshot', async () => {
+    const { open, one } = await stores();
+    await one.create(gameServer('a'));
+    let paused = Promise.resolve();
+    const backend = open();
+    const slow = new Proxy(backend, {
+      get: (_, name) =>
+        typeof backend[name] === 'function' ? (...args) => paused.then(() => backend[name](...args)) : backend[name],
+    });
+    const reader = await openStore(slow);
+    const start = reader.position;
+    let resume = () => {};
+    paused = new Promise((resolve) => {
+      resume = resolve;
+    });
+    const objects = gameServers('s', 1500);
+    for (let at = 0; at < objects.length; at += 100)
+      await Promise.all(objects.slice(at, at + 100).map((each) => one.create(each)));
+    await one.delete(KEY);
+    expect(await backend.changesAfter(start)).toBe('expired');
+    resume();
+    await reader.sync();
+    expect(reader.list().entries.map(({ key }) => key)).toEqual(objects.map(keyOf).sort());
+  });
+});

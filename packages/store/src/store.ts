@@ -1,0 +1,144 @@
+import { Code, keyOf, type Resource, type Selection, UsherError } from '@usher/model';
+import type { Entry, EntryPage, Position } from '@usher/protocol';
+import { Bell, type Log, throttledWarn } from '@usher/runtime';
+import type { Backend } from './backend.ts';
+import { Committer, type DraftListener } from './committer.ts';
+import { Indexes, type IndexName, type PageOptions } from './indexes.ts';
+import { Replica, type StoreEvent } from './replica.ts';
+import type { Decision, Draft, Ending, Transaction } from './transaction.ts';
+
+const RETRY_MS = 100;
+
+/** A cache over a backend, which follows it in the background. Reads are from the cache; `sync` makes them current. */
+export class Store {
+  readonly backend: Backend;
+  readonly #replica: Replica;
+  readonly #indexes: Indexes;
+  readonly #committer: Committer;
+  readonly #closing = new Bell();
+  #closed = false;
+
+  constructor(backend: Backend, log: Log) {
+    this.backend = backend;
+    this.#replica = new Replica(backend);
+    this.#indexes = new Indexes(this.#replica);
+    this.#committer = new Committer(backend, this.#replica);
+    void this.#follow(log);
+  }
+
+  /** Every change up to here has been announced. Unset until the store has loaded. */
+  get position(): Position | undefined {
+    return this.#replica.position;
+  }
+
+  /** Why the backend cannot be followed at present, and since when by `performance.now()`. */
+  get failure(): { readonly reason: string; readonly since: number } | undefined {
+    return this.#replica.failure;
+  }
+
+  /** Catches up with everything that was committed before this call, or throws a BackendError. */
+  sync(): Promise<void> {
+    return this.#replica.sync();
+  }
+
+  /** Waits for a condition on the store's content or health. Says whether it held in time. */
+  until(condition: () => boolean, timeoutMs: number): Promise<boolean> {
+    return this.#replica.moved.until(condition, timeoutMs);
+  }
+
+  get<T extends Resource = Resource>(key: string): Entry<T> | undefined {
+    return this.#replica.entries.get(key) as Entry<T> | undefined;
+  }
+
+  getByIndex<T extends Resource = Resource>(index: IndexName, value: string): Entry<T>[] {
+    return this.#indexes.get(index, value) as Entry<T>[];
+  }
+
+  list(selection: Selection = {}, options: PageOptions = {}): EntryPage {
+    const { position } = this;
+    if (!position) throw new UsherError(Code.Unavailable, this.failure?.reason ?? 'not loaded yet');
+    return { ...this.#indexes.page(selection, options), position };
+  }
+
+  /** Tells of what exists, as creations, and then of every committed change. Gives the way to stop. */
+  follow(listener: (event: StoreEvent) => void): () => void {
+    for (const after of this.#replica.entries.values()) listener({ key: after.key, after, version: after.version });
+    return this.#replica.listen(listener);
+  }
+
+  /** Like `follow`, but for objects as the next transaction will see them: a write shows from when it is decided. */
+  followDraft(listener: DraftListener): void {
+    this.follow(({ key, after }) => listener(key, after?.object));
+    this.#committer.draftListeners.add(listener);
+  }
+
+  transact<T>(transaction: Transaction<T>): Promise<Ending<T>> {
+    return this.#committer.transact(transaction);
+  }
+
+  /** A transaction on one object, which throws UNAVAILABLE unless it is known to have been committed. */
+  async write<T>(decide: (draft: Draft) => Decision<T>): Promise<{ result: T; version?: string }> {
+    const ending = await this.transact({ decide });
+    if (ending.status === 'done') return ending;
+    const doubt = ending.status === 'unknown' ? '; the write may or may not have happened' : '';
+    throw new UsherError(Code.Unavailable, `${ending.reason}${doubt}`);
+  }
+
+  /** Gives the new version. */
+  async create(object: Resource): Promise<string> {
+    const { version = '' } = await this.write((draft) => {
+      if (draft.get(keyOf(object))) throw new UsherError(Code.AlreadyExists, `${keyOf(object)} already exists`);
+      return { result: null, put: object };
+    });
+    return version;
+  }
+
+  /** Replaces an object, provided that it is still at `expected` if that is given. Gives the new version. */
+  async update(object: Resource, expected?: string): Promise<string> {
+    const { version = '' } = await this.write((draft) => {
+      checkCurrent(draft, keyOf(object), expected);
+      return { result: null, put: object };
+    });
+    return version;
+  }
+
+  async delete(key: string, expected?: string): Promise<void> {
+    await this.write((draft) => {
+      checkCurrent(draft, key, expected);
+      return { result: null, delete: key };
+    });
+  }
+
+  /** Finishes the transactions that have begun, and closes the backend. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#closing.ring();
+    await this.#committer.idle();
+    await this.backend.close();
+  }
+
+  async #follow(log: Log): Promise<void> {
+    const warn = throttledWarn(log);
+    for (let failures = 0; !this.#closed; ) {
+      try {
+        await this.sync();
+        if (failures > 1) log.info({ backend: this.backend.name }, 'the backend answers');
+        failures = 0;
+        await this.backend.waitForChange(this.position as Position);
+      } catch (caught) {
+        if (this.#closed) return;
+        // The first try usually comes before the connection is up.
+        if (++failures > 1) warn('backend', { error: UsherError.from(caught).message }, 'the backend does not answer');
+        await this.#closing.wait(RETRY_MS);
+      }
+    }
+  }
+}
+
+/** Throws unless the object exists, and is at the version if one is given. */
+export function checkCurrent(draft: Draft, key: string, expected: string | undefined): void {
+  if (!draft.get(key)) throw new UsherError(Code.NotFound, `${key} does not exist`);
+  if (expected !== undefined && draft.versionOf(key) !== expected) {
+    throw new UsherError(Code.Aborted, `${key} has changed since resourceVersion ${expected}`);
+  }
+}
