@@ -1,0 +1,122 @@
+import {
+  type Changes,
+  Code,
+  formatBytes,
+  type GameServer,
+  grantServer,
+  jsonBytes,
+  keyOf,
+  LIMITS,
+  reverseGrant,
+  UsherError,
+} from '@usher/model';
+import {
+  type Attempt,
+  type AttemptResult,
+  allocation,
+  decodeRequest,
+  encodeReply,
+  type GrantName,
+  MAX_ATTEMPT_MS,
+  parseAllocationId,
+  RecentRequests,
+  readAllocationRequest,
+  type UndoResult,
+} from '@usher/protocol';
+import type { Decision, Store } from '@usher/store';
+import { type Grant, grantKey, newStamp, readGrant, type Tombstone } from './grants.ts';
+import { Picker, queriesOf } from './picker/picker.ts';
+import type { Query } from './picker/view.ts';
+
+/** Below this, a reply shows that its server has not grown enough to be worth measuring. */
+const SMALL_REPLY = 16 * 1024;
+const MAX_WARNINGS = 10;
+
+interface Wish {
+  readonly queries: readonly Query[];
+  readonly changes: Changes;
+}
+
+function readWish(base64: string): Wish {
+  const bytes = Buffer.from(base64, 'base64');
+  const request = readAllocationRequest(decodeRequest(allocation.AllocationRequestSchema, bytes));
+  return { queries: queriesOf(request), changes: request.changes };
+}
+
+const served = ({ reply, warnings }: Grant): AttemptResult => ({ outcome: 'served', reply, warnings });
+
+/** Grants a cluster's servers, and takes grants back. Each of the two is one transaction on a server and a grant. */
+export class Allocator {
+  readonly #store: Store;
+  readonly #grantTtlMs: number;
+  readonly #picker = new Picker();
+  readonly #wishes = new RecentRequests(readWish);
+
+  constructor(store: Store, grantTtlMs: number) {
+    this.#store = store;
+    this.#grantTtlMs = grantTtlMs;
+    store.followDraft((key, object) => this.#picker.set(key, object));
+  }
+
+  async allocate(attempt: Attempt): Promise<AttemptResult> {
+    const wish = this.#wishes.read(attempt.request);
+    const ending = await this.#store.transact<AttemptResult>({
+      // A fresh attempt has no grant yet. Should it have one after all, the commit's condition finds that out.
+      record: { key: grantKey(attempt), assume: attempt.resent ? undefined : null },
+      deadline: attempt.deadline,
+      decide: (_, record) => {
+        const earlier = readGrant(record);
+        if (!earlier) return this.#grant(attempt, wish);
+        return {
+          result: 'undone' in earlier ? { outcome: 'busy', detail: 'the attempt was undone' } : served(earlier),
+        };
+      },
+    });
+    return ending.status === 'done' ? ending.result : { outcome: ending.status, detail: ending.reason };
+  }
+
+  async undo(name: GrantName): Promise<UndoResult> {
+    const age = Date.now() - (parseAllocationId(name.id)?.issuedAt ?? 0);
+    const bury = (undone: UndoResult, put?: GameServer): Decision<UndoResult> => {
+      const ttlMs = Math.max(this.#grantTtlMs, 2 * MAX_ATTEMPT_MS);
+      return { result: undone, put, record: { value: JSON.stringify({ undone } satisfies Tombstone), ttlMs } };
+    };
+    const ending = await this.#store.transact<UndoResult>({
+      record: { key: grantKey(name) },
+      decide: (draft, record) => {
+        const grant = readGrant(record);
+        if (!grant) return bury({ result: age > this.#grantTtlMs ? 'expired' : 'none' });
+        if ('undone' in grant) return { result: grant.undone };
+        const { reversal, server } = reverseGrant(draft.get(grant.server) as GameServer | undefined, grant.receipt);
+        return bury({ result: reversal, gameServerName: grant.server.split('/').at(-1) }, server);
+      },
+    });
+    if (ending.status !== 'done') throw new UsherError(Code.Unavailable, ending.reason);
+    return ending.result;
+  }
+
+  #choose({ namespace, selectors }: Attempt, queries: readonly Query[]): GameServer | undefined {
+    for (const [index, query] of queries.entries()) {
+      const server = selectors && !selectors.includes(index) ? undefined : this.#picker.pick(namespace, query);
+      if (server) return server;
+    }
+    return undefined;
+  }
+
+  #grant(attempt: Attempt, { queries, changes }: Wish): Decision<AttemptResult> {
+    const chosen = this.#choose(attempt, queries);
+    if (!chosen) return { result: { outcome: 'full' } };
+
+    const { server, receipt, warnings } = grantServer(chosen, changes, newStamp());
+    const reply = encodeReply(server);
+    if (reply.length > SMALL_REPLY && jsonBytes(server) > LIMITS.objectBytes) {
+      const detail = `${server.metadata.name} would grow past the limit of ${formatBytes(LIMITS.objectBytes)}`;
+      return { result: { outcome: 'full', detail } };
+    }
+    const skipped = warnings.length > 0 ? warnings.slice(0, MAX_WARNINGS) : undefined;
+    const grant: Grant = { server: keyOf(server), receipt, reply, warnings: skipped };
+    // A key can be taken over until it expires, and its attempt must then still be known.
+    const ttlMs = Math.max(this.#grantTtlMs, 1.5 * (attempt.keyTtlMs ?? 0));
+    return { result: served(grant), put: server, record: { value: JSON.stringify(grant), ttlMs } };
+  }
+}

@@ -1,0 +1,31 @@
+import type { Receipt } from '@usher/model';
+import { type GrantName, parseAllocationId, type UndoResult } from '@usher/protocol';
+
+/** What an attempt took. It is committed with the server, and answers every resend. */
+export interface Grant {
+  /** The server's key. */
+  readonly server: string;
+  readonly receipt: Receipt;
+  readonly reply: string;
+  readonly warnings?: readonly string[];
+}
+
+/** What an undo leaves in a grant's place. It stops a late attempt, and answers every later undo. */
+export interface Tombstone {
+  readonly undone: UndoResult;
+}
+
+export function grantKey({ owner, id }: GrantName): string {
+  return `grant:${owner}:${parseAllocationId(id)?.local ?? id}`;
+}
+
+export function readGrant(record: string | undefined): Grant | Tombstone | undefined {
+  return record === undefined ? undefined : JSON.parse(record);
+}
+
+let stamps = Math.floor(Math.random() * 1e6);
+
+/** The time, with a counter in place of its nanoseconds: a stamp also tells one grant from another. */
+export function newStamp(): string {
+  return `${new Date().toISOString().slice(0, -1)}${String(stamps++ % 1e6).padStart(6, '0')}Z`;
+}

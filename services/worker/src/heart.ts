@@ -1,0 +1,70 @@
+import type { Bus } from '@usher/bus';
+import { FORMAT, HEARTBEAT_MS, type Heartbeat, SUBJECTS } from '@usher/protocol';
+import { Bell, VERSION } from '@usher/runtime';
+import type { Store } from '@usher/store';
+import { Capacity } from './capacity.ts';
+
+const RISE_MS = 15;
+
+/** Publishes a worker's heartbeats: steadily while its backend answers, and at once when there is new capacity. */
+export class Heart {
+  readonly #bus: Bus;
+  readonly #store: Store;
+  readonly #subject: string;
+  readonly #identity: Pick<Heartbeat, 'v' | 'worker' | 'version' | 'backend' | 'startedAt'>;
+  readonly #capacity = new Capacity();
+  readonly #stopping = new Bell();
+  #soon: NodeJS.Timeout | undefined;
+  #opened = false;
+  #state: 'starting' | 'beating' | 'leaving' = 'starting';
+
+  constructor({ bus, store, cluster, worker }: { bus: Bus; store: Store; cluster: string; worker: string }) {
+    this.#bus = bus;
+    this.#store = store;
+    this.#subject = SUBJECTS.heartbeat(cluster);
+    this.#identity = { v: FORMAT, worker, version: VERSION, backend: store.backend.name, startedAt: Date.now() };
+    store.follow((event) => {
+      const news = this.#capacity.take(event);
+      if (!news || this.#state !== 'beating') return;
+      this.#opened ||= news === 'opened';
+      this.#soon ??= setTimeout(() => this.#beat(), RISE_MS);
+    });
+  }
+
+  async start(): Promise<void> {
+    this.#state = 'beating';
+    while (this.#state === 'beating') {
+      await this.#store.sync().then(
+        () => this.#beat(),
+        () => {},
+      );
+      await this.#stopping.wait(HEARTBEAT_MS);
+    }
+  }
+
+  /** Call before acknowledging a write. Routers pass over a cluster with a count of zero, so they must hear first. */
+  announceOpenings(): void {
+    if (this.#opened) this.#beat();
+  }
+
+  /** Tells routers to send their attempts elsewhere. */
+  leave(): void {
+    const wasBeating = this.#state === 'beating';
+    this.#state = 'leaving';
+    this.#stopping.ring();
+    if (wasBeating) this.#beat();
+  }
+
+  #beat(): void {
+    clearTimeout(this.#soon);
+    this.#soon = undefined;
+    this.#opened = false;
+    const heartbeat: Heartbeat = {
+      ...this.#identity,
+      sentAt: Date.now(),
+      leaving: this.#state === 'leaving' || undefined,
+    };
+    const fitted = this.#bus.publish(this.#subject, { ...heartbeat, namespaces: this.#capacity.report() });
+    if (!fitted) this.#bus.publish(this.#subject, heartbeat);
+  }
+}

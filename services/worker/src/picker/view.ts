@@ -1,0 +1,97 @@
+import {
+  byLoad,
+  byPriorities,
+  type GameServer,
+  matchesServer,
+  type NodeLoad,
+  type Priority,
+  type ServerSelector,
+  SortedSet,
+} from '@usher/model';
+
+/** One selector of a request, with the order to choose in. */
+export interface Query {
+  /** Equal for queries that mean the same. */
+  readonly key: string;
+  readonly selector: ServerSelector;
+  readonly packed: boolean;
+  readonly priorities: readonly Priority[];
+}
+
+export const nodeOf = (server: GameServer): string => server.status.nodeName ?? '';
+
+/** A node's place in the order. It is a copy, since an item must not change while a sorted set holds it. */
+interface Rank extends NodeLoad {
+  readonly best: GameServer;
+}
+
+interface Shelf {
+  readonly servers: SortedSet<GameServer>;
+  rank?: Rank;
+}
+
+/** The servers that match one query, kept in the order in which they would be given. */
+export class View {
+  usedAt = 0;
+  readonly #query: Query;
+  readonly #order: (a: GameServer, b: GameServer) => number;
+  readonly #loadOf: (node: string) => NodeLoad;
+  /** By node. Distributed ignores nodes, and has one shelf. */
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #ranks: SortedSet<Rank>;
+  /** Shelves are ranked again only when the view is next asked, so that an idle view costs little. */
+  readonly #stale = new Set<string>();
+
+  constructor(query: Query, loadOf: (node: string) => NodeLoad) {
+    this.#query = query;
+    this.#order = byPriorities(query.priorities);
+    this.#loadOf = loadOf;
+    this.#ranks = new SortedSet((a, b) => byLoad(a, b) || this.#order(a.best, b.best));
+  }
+
+  add(server: GameServer): void {
+    if (!matchesServer(this.#query.selector, server)) return;
+    const name = this.#shelfName(server);
+    const shelf = this.#shelves.get(name) ?? { servers: new SortedSet(this.#order) };
+    this.#shelves.set(name, shelf);
+    shelf.servers.add(server);
+    this.#stale.add(name);
+  }
+
+  delete(server: GameServer): void {
+    const name = this.#shelfName(server);
+    if (this.#shelves.get(name)?.servers.delete(server)) this.#stale.add(name);
+  }
+
+  loadChanged(node: string): void {
+    if (this.#query.packed && this.#shelves.has(node)) this.#stale.add(node);
+  }
+
+  pick(): GameServer | undefined {
+    if (!this.#query.packed) {
+      const servers = this.#shelves.get('')?.servers;
+      return servers?.at(this.#query.priorities.length > 0 ? 0 : Math.floor(Math.random() * servers.size));
+    }
+    // Every old rank goes before any new one comes: a server that has moved must not head two shelves.
+    for (const node of this.#stale) {
+      const rank = this.#shelves.get(node)?.rank;
+      if (rank) this.#ranks.delete(rank);
+    }
+    for (const node of this.#stale) this.#rank(node);
+    this.#stale.clear();
+    return this.#ranks.first()?.best;
+  }
+
+  #rank(node: string): void {
+    const shelf = this.#shelves.get(node);
+    const best = shelf?.servers.first();
+    if (!shelf || !best) return void this.#shelves.delete(node);
+    const { Allocated, Ready } = this.#loadOf(node);
+    shelf.rank = { Allocated, Ready, best };
+    this.#ranks.add(shelf.rank);
+  }
+
+  #shelfName(server: GameServer): string {
+    return this.#query.packed ? nodeOf(server) : '';
+  }
+}

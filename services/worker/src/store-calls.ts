@@ -1,0 +1,64 @@
+import type { Handlers } from '@usher/bus';
+import { Code, jsonBytes, UsherError } from '@usher/model';
+import { type Change, PAGE_BYTES } from '@usher/protocol';
+import { applyObjects, type Store } from '@usher/store';
+
+const WAIT_MS = 1000;
+
+type StoreCalls = Omit<Handlers, 'allocate' | 'undo' | 'ping'>;
+
+/** As many changes as fit in a message, and at least one. */
+function firstPage(changes: readonly Change[], reverts: boolean): Change[] {
+  const page: Change[] = [];
+  let room = PAGE_BYTES;
+  for (const full of changes) {
+    const change = reverts ? full : { ...full, revert: undefined };
+    room -= jsonBytes(change);
+    if (room < 0 && page.length > 0) break;
+    page.push(change);
+  }
+  return page;
+}
+
+export interface StoreCallOptions {
+  /** Why objects cannot be written through this worker. */
+  readonly readOnly?: string;
+  /** Runs once a write shows in the store, before it is acknowledged. */
+  readonly afterWrite: () => void;
+}
+
+/** Opens a cluster's store to routers and hosts. */
+export function storeCalls(store: Store, { readOnly, afterWrite }: StoreCallOptions): StoreCalls {
+  const { backend } = store;
+  async function writing<T>(write: () => Promise<T>): Promise<T> {
+    if (readOnly) throw new UsherError(Code.FailedPrecondition, readOnly);
+    const result = await write();
+    // The write stands even if the backend has failed since.
+    await store.sync().catch(() => {});
+    afterWrite();
+    return result;
+  }
+
+  return {
+    async list({ selection, cursor, limit }) {
+      await store.sync();
+      return store.list(selection, { cursor, limit, maxBytes: PAGE_BYTES });
+    },
+    apply: ({ items, ...options }) => writing(() => applyObjects(store, items, options)),
+    delete: ({ key, version }) => writing(() => store.delete(key, version).then(() => null)),
+
+    commit: ({ epoch, groups }) => writing(() => backend.commit(epoch, groups)),
+    read: async ({ keys }) => (await backend.read(keys)).map((value) => value ?? null),
+    async changes({ after, reverts }) {
+      const page = await backend.changesAfter(after, { reverts });
+      return page === 'expired' ? page : { head: page.head, changes: firstPage(page.changes, reverts) };
+    },
+    async waitForChange({ after }) {
+      await store.until(
+        () => store.position?.epoch !== after.epoch || store.position.sequence > after.sequence,
+        WAIT_MS,
+      );
+      return null;
+    },
+  };
+}

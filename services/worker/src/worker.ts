@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { type Bus, type Handlers, serveCalls } from '@usher/bus';
+import type { Attempt, AttemptResult, GrantName, UndoResult } from '@usher/protocol';
+import { type Log, nextTurn, type Readiness, sleep, throttledWarn, type Warn } from '@usher/runtime';
+import type { Store } from '@usher/store';
+import { Allocator } from './allocator.ts';
+import { Heart } from './heart.ts';
+import { storeCalls } from './store-calls.ts';
+
+/** How long a stopping worker goes on serving, for attempts sent before routers heard that it is leaving. */
+const LINGER_MS = 150;
+
+export interface WorkerOptions {
+  readonly cluster: string;
+  readonly bus: Bus;
+  readonly store: Store;
+  readonly log: Log;
+  readonly grantTtlMs?: number;
+  /** Why objects cannot be applied to this cluster. */
+  readonly readOnly?: string;
+}
+
+/** One cluster's allocator on the bus. It is heard of and answers only once its store has loaded. */
+export class Worker {
+  readonly id = `${hostname()
+    .replace(/[^\w-]/g, '-')
+    .slice(0, 63)}-${randomBytes(3).toString('hex')}`;
+  readonly #options: WorkerOptions;
+  readonly #warn: Warn;
+  readonly #allocator: Allocator;
+  readonly #heart: Heart;
+  #stopServing: (() => Promise<void>) | undefined;
+  #closed = false;
+
+  constructor(options: WorkerOptions) {
+    const { cluster, bus, store, log, grantTtlMs = 3_600_000 } = options;
+    this.#options = options;
+    this.#warn = throttledWarn(log);
+    this.#allocator = new Allocator(store, grantTtlMs);
+    this.#heart = new Heart({ bus, store, cluster, worker: this.id });
+    void this.#start();
+  }
+
+  readiness(): Readiness {
+    const { bus, store } = this.#options;
+    const problems = {
+      nats: bus.problem,
+      [store.backend.name]: store.failure?.reason,
+      worker: this.#closed ? 'stopping' : this.#stopServing ? undefined : 'starting',
+    };
+    return { ready: Object.values(problems).every((problem) => !problem), problems };
+  }
+
+  /** Hands over to other workers, answers what it has begun, and closes its store and its bus. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#heart.leave();
+    await sleep(LINGER_MS);
+    await this.#stopServing?.();
+    await this.#options.store.close();
+    await nextTurn();
+    await this.#options.bus.close();
+  }
+
+  async #start(): Promise<void> {
+    const { cluster, bus, store, log, readOnly } = this.#options;
+    while (!this.#closed && !(await store.until(() => store.position !== undefined, 1000)));
+    if (this.#closed) return;
+    const handlers: Handlers = {
+      allocate: (attempt) => this.#allocate(attempt),
+      undo: (name) => this.#undo(name),
+      ping: async () => null,
+      ...storeCalls(store, { readOnly, afterWrite: () => this.#heart.announceOpenings() }),
+    };
+    this.#stopServing = serveCalls(bus, { cluster, worker: this.id }, handlers);
+    log.info({ cluster, worker: this.id }, 'worker started');
+    await this.#heart.start();
+  }
+
+  async #allocate(attempt: Attempt): Promise<AttemptResult> {
+    const result = await this.#allocator.allocate(attempt);
+    this.#heart.announceOpenings();
+    const fields = { requestId: attempt.requestId, id: attempt.id, outcome: result.outcome };
+    if (result.outcome === 'served' || result.outcome === 'full') this.#options.log.debug(fields, 'attempt');
+    else this.#warn(result.outcome, { ...fields, detail: result.detail }, 'attempt failed');
+    return result;
+  }
+
+  async #undo(name: GrantName): Promise<UndoResult> {
+    const undone = await this.#allocator.undo(name);
+    this.#heart.announceOpenings();
+    this.#options.log.debug({ id: name.id, ...undone }, 'undo');
+    return undone;
+  }
+}
