@@ -25,6 +25,8 @@ import { lineOf } from './lines.ts';
 import { type Piece, splitPieces } from './pieces.ts';
 import { Bare, MAX_DEPTH, textOf } from './scalars.ts';
 
+const MAX_VALUES = 3_000_000;
+
 const keepingText = (tag: ScalarTagDefinition<number | boolean>): ScalarTagDefinition => ({
   ...tag,
   resolve(source, isExplicit, tagName) {
@@ -82,7 +84,20 @@ function decode(bytes: Uint8Array, file: string): string {
   }
 }
 
+/** Counts the marks that open a value or an escape, which is quick and keeps the parser within memory. */
+function isTooIntricate(text: string): boolean {
+  const marks = /[,[{\\]|[:?-]\s/g;
+  let count = 0;
+  while (text.length > MAX_VALUES && count <= MAX_VALUES && marks.test(text)) count++;
+  return count > MAX_VALUES;
+}
+
 function parse({ text, linesBefore }: Piece, file: string): unknown[] {
+  if (isTooIntricate(text)) {
+    const objectLimit = formatBytes(LIMITS.objectBytes);
+    const problem = `a document has more than the limit of ${MAX_VALUES} values, and an object's limit is ${objectLimit}`;
+    throw fileError(`${file}:${linesBefore() + 1}`, `${problem}; put --- between the objects`);
+  }
   try {
     return loadAll(text, OPTIONS);
   } catch (caught) {

@@ -14,7 +14,9 @@ const expecting = (what: string) => ({
 });
 
 function string(rule?: Syntax) {
-  return z.string(expecting('text: put it in quotes')).check(({ value, issues }) => {
+  const error = (issue: { input?: unknown }) =>
+    issue.input === null ? 'has no value; write "" for empty text' : expecting('text: put it in quotes').error(issue);
+  return z.string({ error }).check(({ value, issues }) => {
     const message = /\p{Surrogate}/u.test(value) ? 'must be valid Unicode' : rule?.(value);
     if (message) issues.push({ code: 'custom', input: value, message });
   });

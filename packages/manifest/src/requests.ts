@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { type Document, fileError, locate, readDocuments } from './documents.ts';
 import { check, dropped, fields, word } from './fields.ts';
 import { unnamedMetadata } from './metadata.ts';
-import { isMapping, measure, resolveBare } from './scalars.ts';
+import { isMapping, measure, resolveBare, tooLarge } from './scalars.ts';
 import { advise } from './spelling.ts';
 
 /** The request's name for each field in the spec of a GameServerAllocation. */
@@ -74,6 +74,7 @@ function readPlacement(json: unknown): placement.PlaceRequestJson {
 
 /** Reads a file's one document, with every scalar as text: proto3 JSON takes numbers and booleans in quotes. */
 function readOnly<T>(bytes: Uint8Array, file: string, read: (json: unknown) => T): T {
+  if (bytes.length > LIMITS.requestBytes) throw fileError(file, tooLarge('request', LIMITS.requestBytes).message);
   const [document, second]: Iterable<Document | undefined> = readDocuments(bytes, file);
   if (!document) throw fileError(file, 'the file is empty');
   if (second) throw fileError(second.where([]), 'a second document starts here; the file must hold one');
@@ -106,7 +107,9 @@ export function readPlayers(bytes: Uint8Array, file: string): placement.PlayerJs
       within([index], () => toJson(placement.PlayerSchema, readStrictly(placement.PlayerSchema, player))),
     );
   };
-  return readOnly(bytes, file, (json) =>
-    isMapping(json) ? within(['players'], () => readList(json.players)) : readList(json),
-  );
+  return readOnly(bytes, file, (json) => {
+    if (!isMapping(json)) return readList(json);
+    const { players } = check(fields({ players: z.unknown() }), json);
+    return within(['players'], () => readList(players));
+  });
 }
