@@ -1,6 +1,7 @@
-// Bundles the workspace into dist/: the bin and the client. Third-party packages stay outside the bundle.
+// Bundles the workspace into dist/: the bin, the client and its types. Third-party packages stay outside the bundle.
 import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeDeclarations } from './declarations.mjs';
 import { members, root } from './members.mjs';
 
 process.chdir(root);
@@ -23,3 +24,4 @@ await build({
   loader: { '.lua': 'text', '.html': 'text' },
   logLevel: 'warning',
 });
+writeDeclarations(`${outdir}/types`);

@@ -37,8 +37,9 @@ export function noAnswer(error: NodeJS.ErrnoException & { reason?: string }, con
   const code = error.code ?? '';
   // OpenSSL's `message` is a line of its source; `reason` is the part for people.
   const message = REASONS[code] ?? error.reason ?? (error.message || code);
-  const isTls = /^ERR_(SSL|TLS)_|CERT|^UNABLE_TO_|^EPROTO$/.test(code);
-  if (isTls) return new NoAnswer(`TLS: ${message}`, 'refused');
+  // Under TLS 1.3 a client hears that its certificate was refused only after it has connected.
+  const failedHandshake = connected ? /ALERT_.*(CERTIFICATE|_CA$)/ : /^ERR_(SSL|TLS)_|CERT|^UNABLE_TO_|^EPROTO$/;
+  if (failedHandshake.test(code)) return new NoAnswer(`TLS: ${message}`, 'refused');
   if (code === 'HPE_INVALID_CONSTANT') return new NoAnswer(message, 'refused');
   return new NoAnswer(message, connected ? 'unknown' : 'unreachable');
 }
