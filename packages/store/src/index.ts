@@ -7,3 +7,5 @@ export * from './backends/remote.ts';
 export type { StoreEvent } from './replica.ts';
 export { Store } from './store.ts';
 export * from './transaction.ts';
+export type { Projection } from './watch/projection.ts';
+export type { Watcher } from './watch/watcher.ts';

@@ -1,9 +1,10 @@
 import { ClusterLink } from '@usher/bus';
-import { keyOf } from '@usher/model';
+import { keyOf, parseFieldSelector, parseLabelSelector, selectionOfKey } from '@usher/model';
 import { Worker } from '@usher/worker';
 import { describe, expect, test } from 'vitest';
 import { gameServer, gameServers } from '../../../test/support/objects.ts';
 import { closing, log, NETWORKS, openStore, STORAGE } from '../../../test/support/parts.ts';
+import { readEvents, summary } from '../../../test/support/watchers.ts';
 import { RemoteBackend } from './index.ts';
 
 /** Each gives a function that opens one more backend on the same data. Their logs are short, so that tests outrun them. */
@@ -94,6 +95,59 @@ describe.each(Object.keys(BACKENDS))('a store on the %s backend', (kind) => {
         ['Ready', 'Allocated'],
         ['Allocated', undefined],
       ]);
+  });
+
+  test('projects each change for each watcher, and counts the watchers', async () => {
+    const { one, two } = await stores();
+    await one.create(gameServer('a'));
+    const selections = [
+      selectionOfKey(KEY),
+      { fields: parseFieldSelector('status.state=Ready') },
+      { labels: parseLabelSelector('mode in (duel,team)') },
+      { kind: 'Fleet' },
+    ];
+    const watchers = await Promise.all(selections.map((selection) => two.watch(selection)));
+    expect(two.watcherCount).toBe(4);
+    await one.update(gameServer('a', { state: 'Allocated', labels: { mode: 'duel' } }));
+    await one.create(gameServer('b'));
+    await one.delete(KEY);
+    await two.sync();
+    expect(await Promise.all(watchers.map(async (watcher) => (await readEvents(watcher)).map(summary)))).toEqual([
+      ['ADDED a Ready', 'MODIFIED a Allocated', 'DELETED a Allocated'],
+      ['ADDED a Ready', 'DELETED a Ready', 'ADDED b Ready'],
+      ['ADDED a Allocated', 'DELETED a Allocated'],
+      [],
+    ]);
+    for (const watcher of watchers) watcher.stop();
+    expect(two.watcherCount).toBe(0);
+  });
+
+  test('a watch resumed on another store gives what the first would have, until the log is trimmed', async () => {
+    const { one, two } = await stores();
+    const selection = { labels: parseLabelSelector('!hidden') };
+    const first = await one.watch(selection);
+    await one.create(gameServer('a', { labels: { mode: 'duel' } }));
+    await readEvents(first);
+    const after = first.position;
+    await one.update(gameServer('a', { state: 'Allocated' }));
+    await one.update(gameServer('a', { labels: { hidden: 'yes' } }));
+    await one.update(gameServer('a'));
+    const resumed = await two.watch(selection, { after });
+    await one.delete(KEY);
+    await Promise.all([one.sync(), two.sync()]);
+    const read = async (watcher) =>
+      (await readEvents(watcher)).map(({ type, entry, before }) => ({ type, entry, old: before?.object }));
+    const events = await read(first);
+    expect(events.map(({ type }) => type)).toEqual(['MODIFIED', 'DELETED', 'ADDED', 'DELETED']);
+    expect(await read(resumed)).toEqual(events);
+    expect(resumed.position).toEqual(first.position);
+
+    for (const prefix of 'stu') await Promise.all(gameServers(prefix, 100).map((each) => one.create(each)));
+    const ahead = { ...after, sequence: after.sequence + 1e6 };
+    for (const position of [after, ahead, { ...one.position, epoch: 'another' }]) {
+      await expect(two.watch(selection, { after: position })).rejects.toMatchObject({ httpStatus: 410 });
+    }
+    expect(two.watcherCount).toBe(1);
   });
 
   test('loses no update when two stores race on one object', async () => {

@@ -6,6 +6,8 @@ import { Committer, type DraftListener } from './committer.ts';
 import { Indexes, type IndexName, type PageOptions } from './indexes.ts';
 import { Replica, type StoreEvent } from './replica.ts';
 import type { Decision, Draft, Ending, Transaction } from './transaction.ts';
+import type { Watcher } from './watch/watcher.ts';
+import { Watchers, type WatchOptions } from './watch/watchers.ts';
 
 const RETRY_MS = 100;
 
@@ -15,6 +17,7 @@ export class Store {
   readonly #replica: Replica;
   readonly #indexes: Indexes;
   readonly #committer: Committer;
+  readonly #watchers: Watchers;
   readonly #closing = new Bell();
   #closed = false;
 
@@ -23,6 +26,7 @@ export class Store {
     this.#replica = new Replica(backend);
     this.#indexes = new Indexes(this.#replica);
     this.#committer = new Committer(backend, this.#replica);
+    this.#watchers = new Watchers(backend, this.#replica, this.#indexes);
     void this.#follow(log);
   }
 
@@ -34,6 +38,10 @@ export class Store {
   /** Why the backend cannot be followed at present, and since when by `performance.now()`. */
   get failure(): { readonly reason: string; readonly since: number } | undefined {
     return this.#replica.failure;
+  }
+
+  get watcherCount(): number {
+    return this.#watchers.count;
   }
 
   /** Catches up with everything that was committed before this call, or throws a BackendError. */
@@ -58,6 +66,14 @@ export class Store {
     const { position } = this;
     if (!position) throw new UsherError(Code.Unavailable, this.failure?.reason ?? 'not loaded yet');
     return { ...this.#indexes.page(selection, options), position };
+  }
+
+  /**
+   * Catches up, and starts a watcher that gives what the selection holds as ADDED, and then its changes. Throws
+   * OUT_OF_RANGE if the log does not reach back to `after`.
+   */
+  watch(selection: Selection = {}, options: WatchOptions = {}): Promise<Watcher> {
+    return this.#watchers.open(selection, options);
   }
 
   /** Tells of what exists, as creations, and then of every committed change. Gives the way to stop. */
@@ -109,10 +125,11 @@ export class Store {
     });
   }
 
-  /** Finishes the transactions that have begun, and closes the backend. */
+  /** Ends the watchers, finishes the transactions that have begun, and closes the backend. */
   async close(): Promise<void> {
     this.#closed = true;
     this.#closing.ring();
+    this.#watchers.close();
     await this.#committer.idle();
     await this.backend.close();
   }

@@ -1,23 +1,24 @@
 import type { Handlers } from '@usher/bus';
 import { Code, jsonBytes, UsherError } from '@usher/model';
-import { type Change, PAGE_BYTES } from '@usher/protocol';
+import { type Change, type ChangePage, PAGE_BYTES } from '@usher/protocol';
 import { applyObjects, type Store } from '@usher/store';
 
 const WAIT_MS = 1000;
 
 type StoreCalls = Omit<Handlers, 'allocate' | 'undo' | 'ping'>;
 
-/** As many changes as fit in a message, and at least one. */
-function firstPage(changes: readonly Change[], reverts: boolean): Change[] {
+/** As many changes as fit in a message. One that is too large only with its revert cannot be replayed. */
+function firstPage({ changes, head }: ChangePage, reverts: boolean): ChangePage | 'expired' {
   const page: Change[] = [];
   let room = PAGE_BYTES;
   for (const full of changes) {
     const change = reverts ? full : { ...full, revert: undefined };
     room -= jsonBytes(change);
     if (room < 0 && page.length > 0) break;
+    if (room < 0 && change.revert) return 'expired';
     page.push(change);
   }
-  return page;
+  return { head, changes: page };
 }
 
 export interface StoreCallOptions {
@@ -51,7 +52,7 @@ export function storeCalls(store: Store, { readOnly, afterWrite }: StoreCallOpti
     read: async ({ keys }) => (await backend.read(keys)).map((value) => value ?? null),
     async changes({ after, reverts }) {
       const page = await backend.changesAfter(after, { reverts });
-      return page === 'expired' ? page : { head: page.head, changes: firstPage(page.changes, reverts) };
+      return page === 'expired' ? page : firstPage(page, reverts);
     },
     async waitForChange({ after }) {
       await store.until(

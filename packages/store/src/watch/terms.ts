@@ -1,0 +1,47 @@
+import { FIELDS, type Requirement, type Resource, type Selection } from '@usher/model';
+
+/** The smallest condition that a selection can be split into. */
+export interface Term {
+  /** Equal for equal conditions, however they were written. */
+  readonly id: string;
+  readonly selection: Selection;
+  /** Only an object with one of these values meets it; `undefined` stands for any. A negative term has none. */
+  readonly needs?: { readonly attribute: string; readonly values: readonly (string | undefined)[] };
+}
+
+/** An attribute is a label's key, or a field's name after a character that no key holds. */
+const attributeOfField = (name: string): string => `:${name}`;
+const KIND = attributeOfField('kind');
+
+/** The attributes that every object has. */
+export const FIELD_ATTRIBUTES = [
+  { attribute: KIND, read: (object: Resource) => object.kind },
+  ...Object.entries(FIELDS).map(([name, read]) => ({ attribute: attributeOfField(name), read })),
+];
+
+function split(part: 'labels' | 'fields', { key, operator, values: given }: Requirement): Term[] {
+  const attribute = part === 'labels' ? key : attributeOfField(key);
+  const term = (values: string[], needed?: (string | undefined)[]): Term => ({
+    id: JSON.stringify([attribute, operator, values]),
+    selection: { [part]: [{ key, operator, values }] },
+    needs: needed && { attribute, values: needed },
+  });
+  const values = [...new Set(given)].sort();
+  if (operator === 'NotIn') return values.map((value) => term([value]));
+  if (operator === 'In') return [term(values, values)];
+  return [term([], operator === 'Exists' ? [undefined] : undefined)];
+}
+
+/** Gives at least one term. An object is selected if it meets them all. */
+export function termsOf({ kind, labels = [], fields = [] }: Selection): Term[] {
+  const terms: Term[] = [
+    ...labels.flatMap((requirement) => split('labels', requirement)),
+    ...fields.flatMap((requirement) => split('fields', requirement)),
+    {
+      id: JSON.stringify([kind]),
+      selection: { kind },
+      needs: kind === undefined ? undefined : { attribute: KIND, values: [kind] },
+    },
+  ];
+  return [...new Map(terms.map((term) => [term.id, term])).values()];
+}
