@@ -1,5 +1,5 @@
 import type { Located, Outcome, Reversal, Selection } from '@usher/model';
-import type { Applied } from './control.ts';
+import type { Applied, ScaleName, ScaleRequest, ScaleResult } from './control.ts';
 import type { ChangePage, Commit, EntryPage, Group, Position } from './storage.ts';
 
 /** The format of bus messages. A process refuses any other. */
@@ -10,6 +10,8 @@ export const PAGE_BYTES = 768 * 1024;
 
 /** An attempt's deadline is never further ahead than this, which bounds how long a tombstone is needed. */
 export const MAX_ATTEMPT_MS = 30_000;
+
+export const HOST_BEAT_MS = 500;
 
 /** Names a grant. The namespace is the request's, so that nobody can release what another namespace holds. */
 export interface GrantName {
@@ -61,6 +63,11 @@ export interface Calls {
   list: Call<{ selection: Selection; cursor?: string; limit: number }, EntryPage>;
   apply: Call<{ items: readonly Located[]; conditional: boolean; dryRun: boolean }, readonly Applied[]>;
   delete: Call<{ key: string; version?: string }, null>;
+
+  scale: Call<ScaleRequest, ScaleResult>;
+  readScale: Call<ScaleName, ScaleResult>;
+  /** Each host sends this every HOST_BEAT_MS. */
+  hostAlive: Call<{ host: string }, null>;
 
   // The worker's backend, for stores in other processes.
   commit: Call<{ epoch: string; groups: readonly Group[] }, Commit | 'expired'>;

@@ -37,11 +37,15 @@ export interface Applied {
   readonly code?: number;
 }
 
-export interface ScaleRequest {
+/** Names an object that has a size. */
+export interface ScaleName {
   readonly cluster?: string;
   readonly namespace: string;
   readonly kind: ScaleKind;
   readonly name: string;
+}
+
+export interface ScaleRequest extends ScaleName {
   readonly replicas: number;
   readonly preconditions?: { readonly replicas?: number; readonly resourceVersion?: string };
 }

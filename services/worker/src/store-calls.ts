@@ -5,7 +5,7 @@ import { applyObjects, type Store } from '@usher/store';
 
 const WAIT_MS = 1000;
 
-type StoreCalls = Omit<Handlers, 'allocate' | 'undo' | 'ping'>;
+type StoreCalls = Omit<Handlers, 'allocate' | 'undo' | 'ping' | 'scale' | 'readScale' | 'hostAlive'>;
 
 /** As many changes as fit in a message. One that is too large only with its revert cannot be replayed. */
 function firstPage({ changes, head }: ChangePage, reverts: boolean): ChangePage | 'expired' {

@@ -1,11 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Bus, type Handlers, serveCalls } from '@usher/bus';
+import type { ScaleTargets } from '@usher/model';
 import type { Attempt, AttemptResult, GrantName, UndoResult } from '@usher/protocol';
 import { type Log, nextTurn, type Readiness, sleep, throttledWarn, type Warn } from '@usher/runtime';
 import type { Store } from '@usher/store';
 import { Allocator } from './allocator.ts';
+import { FleetKeeper } from './fleets/fleet-keeper.ts';
+import { fleetTarget } from './fleets/fleet-target.ts';
+import { type HostTimeouts, HostWatch, recordBeat } from './fleets/host-watch.ts';
 import { Heart } from './heart.ts';
+import { Scaler } from './scaler.ts';
 import { storeCalls } from './store-calls.ts';
 
 /** How long a stopping worker goes on serving, for attempts sent before routers heard that it is leaving. */
@@ -19,6 +24,9 @@ export interface WorkerOptions {
   readonly grantTtlMs?: number;
   /** Why objects cannot be applied to this cluster. */
   readonly readOnly?: string;
+  /** What can be scaled, besides or in place of the store's own fleets. */
+  readonly scaleTargets?: ScaleTargets;
+  readonly hostTimeouts?: HostTimeouts;
 }
 
 /** One cluster's allocator on the bus. It is heard of and answers only once its store has loaded. */
@@ -30,6 +38,8 @@ export class Worker {
   readonly #warn: Warn;
   readonly #allocator: Allocator;
   readonly #heart: Heart;
+  /** None in a read-only cluster, whose fleets something else keeps. */
+  #keepers: { close(): Promise<void> }[] = [];
   #stopServing: (() => Promise<void>) | undefined;
   #closed = false;
 
@@ -56,7 +66,7 @@ export class Worker {
   async close(): Promise<void> {
     this.#closed = true;
     this.#heart.leave();
-    await sleep(LINGER_MS);
+    await Promise.all([sleep(LINGER_MS), ...this.#keepers.map((keeper) => keeper.close())]);
     await this.#stopServing?.();
     await this.#options.store.close();
     await nextTurn();
@@ -64,13 +74,20 @@ export class Worker {
   }
 
   async #start(): Promise<void> {
-    const { cluster, bus, store, log, readOnly } = this.#options;
+    const { cluster, bus, store, log, readOnly, scaleTargets, hostTimeouts } = this.#options;
     while (!this.#closed && !(await store.until(() => store.position !== undefined, 1000)));
     if (this.#closed) return;
+    const scaler = new Scaler({ fleet: readOnly ? undefined : fleetTarget(store), ...scaleTargets });
+    if (!readOnly) {
+      this.#keepers = [new FleetKeeper(store, scaler, log), new HostWatch({ store, bus, log, timeouts: hostTimeouts })];
+    }
     const handlers: Handlers = {
       allocate: (attempt) => this.#allocate(attempt),
       undo: (name) => this.#undo(name),
       ping: async () => null,
+      scale: (request) => scaler.scale(request),
+      readScale: (name) => scaler.read(name),
+      hostAlive: ({ host }) => recordBeat(store, host),
       ...storeCalls(store, { readOnly, afterWrite: () => this.#heart.announceOpenings() }),
     };
     this.#stopServing = serveCalls(bus, { cluster, worker: this.id }, handlers);
