@@ -6,6 +6,7 @@ import {
   isDictionary,
   LIMITS,
   printable,
+  quote,
   UsherError,
 } from '@usher/model';
 import {
@@ -92,6 +93,13 @@ function isTooIntricate(text: string): boolean {
   return count > MAX_VALUES;
 }
 
+/** Shows the text at a syntax error. A no-break space, which pasting brings, would not show. */
+function excerpt(text: string, from: number): string {
+  const [shown = ''] = text.slice(from, from + 80).split(/[\r\n]/);
+  const isBlamed = text.slice(Math.max(0, from - 120), from + shown.length).includes('\u00a0');
+  return isBlamed ? '; look for a no-break space here or just above' : shown.trim() && `, near ${quote(shown.trim())}`;
+}
+
 function parse({ text, linesBefore }: Piece, file: string): unknown[] {
   if (isTooIntricate(text)) {
     const objectLimit = formatBytes(LIMITS.objectBytes);
@@ -102,8 +110,9 @@ function parse({ text, linesBefore }: Piece, file: string): unknown[] {
     return loadAll(text, OPTIONS);
   } catch (caught) {
     if (!(caught instanceof YAMLException)) throw caught;
-    const line = linesBefore() + (caught.mark?.line ?? 0) + 1;
-    throw fileError(`${file}:${line}`, `not valid YAML or JSON: ${printable(caught.reason.slice(0, 200))}`);
+    const { line = 0, column = 0, position = 0 } = caught.mark ?? {};
+    const problem = `not valid YAML or JSON: ${printable(caught.reason.slice(0, 200))}`;
+    throw fileError(`${file}:${linesBefore() + line + 1}`, problem + excerpt(text, position - Math.min(column, 40)));
   }
 }
 
