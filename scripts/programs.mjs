@@ -4,9 +4,11 @@ import { root } from './members.mjs';
 
 /** Where programs that the tests need are put when the machine lacks them. */
 export const CACHE = join(root, '.cache');
+export const KUBERNETES_PREFIX = join(CACHE, 'kubernetes');
 
 /** Debian puts nats-server in /usr/sbin, which is not on every user's PATH. */
 export function findProgram(name) {
-  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', join(CACHE, 'bin')];
+  const fetched = [join(CACHE, 'bin'), join(KUBERNETES_PREFIX, 'bin')];
+  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...fetched];
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }

@@ -1,0 +1,47 @@
+# All that `usher worker --kubernetes` needs. Run the worker's pods as the account usher/usher-worker.
+# For a worker with --namespaces, replace the ClusterRoleBinding with a RoleBinding in each of those namespaces.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: usher
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: usher-worker
+  namespace: usher
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher-worker
+rules:
+  # Allocation and undo.
+  - apiGroups: [agones.dev]
+    resources: [gameservers]
+    verbs: [get, list, watch, patch]
+  # `usher get fleets`.
+  - apiGroups: [agones.dev]
+    resources: [fleets]
+    verbs: [get, list, watch]
+  # `usher scale fleet/NAME`.
+  - apiGroups: [agones.dev]
+    resources: [fleets/scale]
+    verbs: [patch]
+  # `usher scale job/NAME`. Leave it out unless you scale Jobs.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher-worker
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: usher-worker
+subjects:
+  - kind: ServiceAccount
+    name: usher-worker
+    namespace: usher

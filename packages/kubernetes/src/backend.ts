@@ -1,0 +1,64 @@
+import type { ChangePage, Commit, EntryPage, Group, Position } from '@usher/protocol';
+import { type Backend, BackendError } from '@usher/store';
+import { Intents } from './intents.ts';
+import { Liveness } from './liveness.ts';
+import type { Objects } from './objects.ts';
+import type { Records } from './records.ts';
+
+/** A backend whose objects are those of an Agones cluster, and whose records are in Redis. */
+export class KubernetesBackend implements Backend {
+  readonly name = 'kubernetes';
+  /** A commit's groups are written side by side, so this bounds the updates in flight. The rest wait in the store. */
+  readonly batchSize = 32;
+  readonly #objects: Objects;
+  readonly #records: Records;
+  readonly #intents: Intents;
+  readonly #liveness: Liveness;
+
+  constructor(objects: Objects, records: Records) {
+    this.#objects = objects;
+    this.#records = records;
+    this.#intents = new Intents(objects, records);
+    this.#liveness = new Liveness(() => Promise.all([objects.probe(), records.probe()]));
+  }
+
+  /** Results carry no sequence: the store reads each server back from the log, as Kubernetes stored it. */
+  async commit(epoch: string, groups: readonly Group[]): Promise<Commit | 'expired'> {
+    const { log } = this.#objects;
+    if (epoch !== log.position.epoch) return 'expired';
+    await this.#check().catch(({ message }) => Promise.reject(new BackendError('unreachable', message)));
+    const results = await Promise.all(groups.map((group) => this.#intents.commit(group)));
+    return { results, head: log.position.sequence };
+  }
+
+  read(keys: readonly string[]): Promise<(string | undefined)[]> {
+    return this.#intents.read(keys);
+  }
+
+  async snapshot(): Promise<EntryPage> {
+    await this.#check();
+    const entries = this.#objects.all().map(({ key, version, object }) => ({ key, version, object }));
+    return { entries, position: this.#objects.log.position };
+  }
+
+  async changesAfter(position: Position): Promise<ChangePage | 'expired'> {
+    await this.#check();
+    return this.#objects.log.after(position);
+  }
+
+  waitForChange(position: Position): Promise<void> {
+    return this.#objects.log.wait(position);
+  }
+
+  close(): Promise<void> {
+    this.#objects.close();
+    return this.#records.close();
+  }
+
+  /** The copy in memory always answers. Heartbeats must stop when what is behind it does not. */
+  async #check(): Promise<void> {
+    const { problem } = this.#objects;
+    if (problem) throw new BackendError('unreachable', problem);
+    await this.#liveness.check();
+  }
+}

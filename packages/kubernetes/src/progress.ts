@@ -1,0 +1,42 @@
+import type { FleetStatus, ScaleProgress } from '@usher/model';
+
+export interface Job {
+  readonly spec: { readonly parallelism?: number; readonly completions?: number; readonly suspend?: boolean };
+  readonly status?: {
+    readonly active?: number;
+    readonly succeeded?: number;
+    readonly conditions?: readonly { readonly type: string; readonly status: string }[];
+  };
+}
+
+const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+export function fleetProgress(replicas: number, status: Partial<FleetStatus> = {}): ScaleProgress {
+  const { replicas: current = 0, allocatedReplicas = 0, reservedReplicas = 0 } = status;
+  if (current > replicas && allocatedReplicas + reservedReplicas >= current) {
+    return { current, settled: true, reason: `matches hold ${count(current, 'server')}` };
+  }
+  return { current, settled: current === replicas };
+}
+
+/** Follows the Job controller's rules for how many pods it wants. */
+export function jobProgress(parallelism: number, { spec, status = {} }: Job): ScaleProgress {
+  const { active: current = 0, succeeded = 0, conditions = [] } = status;
+  const settledAs = (reason: string) => ({ current, settled: true, reason });
+  const is = (type: string) => conditions.some((condition) => condition.type === type && condition.status === 'True');
+  if (is('Complete')) return settledAs('the Job has finished');
+  if (is('Failed')) return settledAs('the Job has failed');
+  if (spec.suspend && parallelism > 0)
+    return current === 0 ? settledAs('the Job is suspended') : { current, settled: false };
+
+  const left = (spec.completions ?? Number.POSITIVE_INFINITY) - succeeded;
+  if (left < parallelism) {
+    return current === left
+      ? settledAs(`the Job has only ${count(left, 'completion')} left`)
+      : { current, settled: false };
+  }
+  if (spec.completions === undefined && succeeded > 0 && current !== parallelism) {
+    return settledAs('a pod has succeeded, so the Job is finishing with the pods that it has');
+  }
+  return { current, settled: current === parallelism };
+}

@@ -1,0 +1,143 @@
+import { expect, test } from 'vitest';
+import { cleanUp } from '../support/clean-up.ts';
+import { gameServer } from '../support/objects.ts';
+import { useControlPlane } from './support/control-plane.ts';
+import { JOIN, nameIn, openCluster } from './support/workers.ts';
+
+const plane = useControlPlane();
+
+test('a conflict costs one more update, even while the watch shows nothing', async () => {
+  const { servers, startRelayedWorker } = await openCluster(plane, 3);
+  const { allocate, relay } = await startRelayedWorker();
+  relay.stallWatch();
+  await plane.patch(servers[0], { status: { state: 'Reserved' } });
+  await plane.delete(servers[1]);
+  expect(nameIn(await allocate())).toBe('s-2');
+  expect(relay.count('patch')).toBe(3);
+});
+
+test('a broken watch is resumed without a list, and what it brings late moves nothing backwards', async () => {
+  const { namespace, servers, startRelayedWorker } = await openCluster(plane);
+  const { allocate, cached, relay, store } = await startRelayedWorker();
+  relay.stallWatch();
+  for (const server of servers) await plane.patch(server, { metadata: { labels: { step: '1' } } });
+  await plane.delete(servers[0]);
+  expect(nameIn(await allocate())).toBe('s-1');
+
+  await store.sync();
+  const seen = [];
+  store.follow(({ after }) => seen.push(`${after?.object.metadata.name} ${after?.object.status.state}`));
+  await plane.create(gameServer('new', { namespace }));
+  relay.watch().cut();
+  await expect.poll(() => cached('new')).toBeDefined();
+  expect(seen).toEqual(['s-1 Allocated', 'new Ready']);
+  expect(relay.count('list')).toBe(1);
+});
+
+test('after 410 a new list brings what was missed, over several pages', async () => {
+  const { namespace, servers, startRelayedWorker } = await openCluster(plane, 502);
+  const { cached, relay, store } = await startRelayedWorker();
+  relay.stallWatch();
+  await plane.delete(servers[0]);
+  await plane.create(gameServer('new', { namespace }));
+  const trap = relay.next('watch');
+  relay.watch().cut();
+  (await trap).answer(200, { type: 'ERROR', object: { code: 410, message: 'too old resource version' } });
+  await expect.poll(() => cached('new')).toBeDefined();
+  expect(cached('s-0')).toBeUndefined();
+  expect(store.list().entries).toHaveLength(502);
+  expect(relay.count('list')).toBe(4);
+});
+
+test('after 429 an update is sent again if there is time, and is busy if there is not', async () => {
+  const { states, attempt, startRelayedWorker } = await openCluster(plane);
+  const { allocate, undo, relay } = await startRelayedWorker();
+  const throttle = (seconds) =>
+    relay.next('patch').then((call) => call.answer(429, { message: 'slow down' }, { 'retry-after': seconds }));
+  const refused = attempt(JOIN);
+  throttle(30);
+  expect(await allocate(refused)).toEqual({ outcome: 'busy', detail: 'Kubernetes answered 429: slow down' });
+  expect(await undo(refused)).toBe('none');
+  throttle(0);
+  expect(nameIn(await allocate(attempt(JOIN)))).toBe('s-0');
+  expect(await states()).toEqual(['Allocated 1', 'Ready 0']);
+});
+
+test('an update that Kubernetes finds invalid is busy, and leaves the server for the next request', async () => {
+  const { attempt, startWorker } = await openCluster(plane, 1);
+  const { allocate } = await startWorker();
+  const metadata = { annotations: { large: 'x'.repeat(256 * 1024 - 10) } };
+  expect(await allocate(attempt({ metadata }))).toMatchObject({
+    outcome: 'busy',
+    detail: expect.stringContaining('422'),
+  });
+  expect(nameIn(await allocate())).toBe('s-0');
+});
+
+test('at most 32 updates are in flight over kept connections, and what waits past its deadline is busy', async () => {
+  const { attempt, states, startRelayedWorker } = await openCluster(plane, 70);
+  const { allocate, relay } = await startRelayedWorker();
+  const traps = Array.from({ length: 32 }, () => relay.next('patch'));
+  const patient = Array.from({ length: 64 }, () => allocate());
+  const updates = await Promise.all(traps);
+  const hurried = attempt({}, 100);
+  const result = allocate(hurried);
+  await expect.poll(() => Date.now()).toBeGreaterThan(hurried.deadline);
+  expect(relay.count('patch')).toBe(32);
+  for (const update of updates) update.pass();
+
+  expect(new Set((await Promise.all(patient)).map(nameIn)).size).toBe(64);
+  expect(await result).toMatchObject({ outcome: 'busy' });
+  expect((await states()).filter((state) => state.startsWith('Allocated'))).toHaveLength(64);
+  expect(new Set(relay.calls.map(({ socket }) => socket)).size).toBeLessThan(50);
+});
+
+test('a worker without rights says which it lacks, and starts when a RoleBinding gives them', async () => {
+  const { namespace, launchWorker } = await openCluster(plane);
+  const account = { name: 'confined', namespace: 'usher' };
+  await plane.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
+  const worker = await launchWorker(plane.kubeconfigWith(await plane.tokenOf('confined')));
+  await expect.poll(worker.problem).toMatch(/403.*cannot list resource "gameservers"/);
+  await plane.create({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'RoleBinding',
+    metadata: { name: 'usher-worker', namespace },
+    roleRef: { kind: 'ClusterRole', name: 'usher-worker' },
+    subjects: [{ kind: 'ServiceAccount', ...account }],
+  });
+  await worker.ready();
+  expect(nameIn(await worker.allocate())).toBe('s-0');
+});
+
+test.each(['Kubernetes', 'Redis'])('the store fails while %s is frozen, and recovers', async (name) => {
+  const { redis, startWorker } = await openCluster(plane);
+  const worker = await startWorker();
+  const frozen = name === 'Redis' ? redis : plane.apiServer;
+  frozen.freeze();
+  cleanUp(() => frozen.thaw());
+  await expect.poll(worker.problem).toContain(name);
+  await expect(worker.store.sync()).rejects.toThrow(name);
+  expect(await worker.allocate()).toMatchObject({ outcome: 'unreachable' });
+  frozen.thaw();
+  await worker.ready();
+  expect(nameIn(await worker.allocate())).toBe('s-0');
+});
+
+test('grants, undos and the watch all go on after the API server restarts', async () => {
+  const { namespace, servers, attempt, startWorker } = await openCluster(plane);
+  const [worker, sent] = [await startWorker(), attempt()];
+  await worker.allocate(sent);
+  await plane.apiServer.kill();
+  await expect.poll(worker.problem).toMatch(/cannot reach Kubernetes/);
+  expect(await worker.allocate()).toMatchObject({ outcome: 'unreachable' });
+
+  await plane.apiServer.start();
+  await plane.ready('/readyz');
+  await plane.ready('/apis/agones.dev/v1/gameservers');
+  await plane.delete(servers[1]);
+  await plane.create(gameServer('new', { namespace }));
+  await expect.poll(() => [worker.cached('new')?.kind, worker.cached('s-1')]).toEqual(['GameServer', undefined]);
+  await worker.ready();
+  expect(nameIn(await worker.allocate())).toBe('new');
+  expect(await worker.undo(sent)).toBe('ready');
+}, 120_000);

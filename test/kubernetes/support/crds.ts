@@ -1,0 +1,37 @@
+const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const integer = { type: 'integer', format: 'int64', minimum: 0 };
+const mapOf = (properties) => ({
+  type: 'object',
+  nullable: true,
+  additionalProperties: { type: 'object', properties },
+});
+
+function crd(kind, plural, status, subresources = undefined) {
+  const openAPIV3Schema = { type: 'object', properties: { spec: anything, status } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.agones.dev` },
+    spec: {
+      group: 'agones.dev',
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema }, subresources }],
+    },
+  };
+}
+
+/** Like Agones' in what matters here: typed counters, no room for fields of ours, and subresources on Fleet alone. */
+export const CRDS = [
+  crd('GameServer', 'gameservers', {
+    ...anything,
+    properties: {
+      counters: mapOf({ count: integer, capacity: integer }),
+      lists: mapOf({ capacity: integer, values: { type: 'array', nullable: true, items: { type: 'string' } } }),
+    },
+  }),
+  crd('Fleet', 'fleets', anything, {
+    status: {},
+    scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
+  }),
+];
