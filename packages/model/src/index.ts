@@ -8,6 +8,7 @@ export * from './merge-patch.ts';
 export * from './multimap.ts';
 export * from './names.ts';
 export * from './objects.ts';
+export * from './placement.ts';
 export * from './policy-order.ts';
 export * from './ranking.ts';
 export * from './registration.ts';

@@ -5,7 +5,6 @@ import type { StoreEvent } from '@usher/store';
 type Counts = Record<CandidateState, number>;
 
 interface Tally {
-  readonly total: Counts;
   readonly rises: Counts;
   readonly fleets: Map<string, Counts>;
 }
@@ -16,7 +15,7 @@ function candidateIn(entry: Entry | undefined): GameServer | undefined {
   return isGameServer(entry?.object) && isCandidate(entry.object) ? entry.object : undefined;
 }
 
-/** `opened`: a namespace has its first server in some state. `rose`: a selector may have a new match. */
+/** `opened`: a fleet has its first server in some state. `rose`: a selector may have a new match. */
 export type CapacityNews = 'opened' | 'rose' | undefined;
 
 /** Counts committed servers for heartbeats. */
@@ -28,10 +27,10 @@ export class Capacity {
     const [old, server] = [candidateIn(before), candidateIn(after)];
     let news: CapacityNews;
     if (server) {
-      const { total, rises } = this.#count(server, 1);
+      const { fleets, rises } = this.#count(server, 1);
       const state = server.status.state as CandidateState;
       rises[state] = ++this.#rises;
-      news = total[state] === 1 ? 'opened' : 'rose';
+      news = fleets.get(fleetOf(server) ?? '')?.[state] === 1 ? 'opened' : 'rose';
     }
     if (old) this.#count(old, -1);
     return news;
@@ -48,10 +47,9 @@ export class Capacity {
   #count(server: GameServer, change: number): Tally {
     const { namespace } = server.metadata;
     const [fleet, state] = [fleetOf(server) ?? '', server.status.state as CandidateState];
-    const tally = this.#namespaces.get(namespace) ?? { total: zero(), rises: zero(), fleets: new Map() };
+    const tally = this.#namespaces.get(namespace) ?? { rises: zero(), fleets: new Map() };
     const counts = tally.fleets.get(fleet) ?? zero();
     counts[state] += change;
-    tally.total[state] += change;
     if (counts.Ready + counts.Allocated > 0) tally.fleets.set(fleet, counts);
     else tally.fleets.delete(fleet);
     if (tally.fleets.size > 0) this.#namespaces.set(namespace, tally);

@@ -1,0 +1,67 @@
+import { type Dictionary, own } from './objects.ts';
+
+export interface Player {
+  readonly id: string;
+  /** By region. Never empty. */
+  readonly latencyMs: Dictionary<number>;
+}
+
+export interface LatencyLimit {
+  readonly maxMs: number;
+  /** How long after the request's start it gives way to the next. Infinite for the last. */
+  readonly untilMs: number;
+}
+
+/** Where a request may go and in what order, beyond what policies say, and how long it may wait. */
+export interface Placement {
+  readonly players: readonly Player[];
+  /** Never empty. Each is at least as loose as the one before. */
+  readonly limits: readonly LatencyLimit[];
+  readonly toleranceMs: number;
+  readonly waitMs: number;
+  readonly selectorsAcrossClusters: boolean;
+  readonly cluster?: string;
+}
+
+export const NO_LIMIT: LatencyLimit = { maxMs: Number.POSITIVE_INFINITY, untilMs: Number.POSITIVE_INFINITY };
+
+/** The placement of a plain allocation. */
+export const BY_POLICY: Placement = {
+  players: [],
+  limits: [NO_LIMIT],
+  toleranceMs: 20,
+  waitMs: 0,
+  selectorsAcrossClusters: false,
+  cluster: undefined,
+};
+
+export function limitAt({ limits }: Placement, elapsedMs: number): LatencyLimit {
+  return limits.find(({ untilMs }) => elapsedMs < untilMs) ?? NO_LIMIT;
+}
+
+/** The player who is worst off in a region. Without `ms`, that player has no measurement for it. */
+export interface Worst {
+  readonly player: string;
+  readonly ms?: number;
+}
+
+export function worstIn(region: string, players: readonly Player[]): Worst | undefined {
+  let worst: Required<Worst> | undefined;
+  for (const { id, latencyMs } of players) {
+    const ms = own(latencyMs, region);
+    if (ms === undefined) return { player: id };
+    if (!worst || ms > worst.ms) worst = { player: id, ms };
+  }
+  return worst;
+}
+
+/** Orders by latency. Items within the tolerance of the best one left count as equal, and keep their order. */
+export function orderByLatency<T>(items: readonly T[], latencyOf: (item: T) => number, toleranceMs: number): T[] {
+  const ordered: T[] = [];
+  for (let left = items; left.length > 0; ) {
+    const bound = Math.min(...left.map(latencyOf)) + toleranceMs;
+    ordered.push(...left.filter((item) => latencyOf(item) <= bound));
+    left = left.filter((item) => latencyOf(item) > bound);
+  }
+  return ordered;
+}

@@ -1,0 +1,105 @@
+import { type DescMessage, type MessageShape, toJson } from '@bufbuild/protobuf';
+import { FieldError, formatPath } from '@usher/model';
+import { allocation, decodeReply, parseJsonBody, placement, readJson } from '@usher/protocol';
+import type { FastifyReply } from 'fastify';
+import { type Envelope, encodeRequest, type Headers, type Operations } from './operations.ts';
+import type { Exchange, Route } from './route.ts';
+
+export interface RequestPolicy {
+  /** Refuse a request with a field that the API does not have. */
+  readonly strictRequests?: boolean;
+  readonly onIgnoredFields?: (count: number) => void;
+}
+
+function readTimeout(header: string | string[] | undefined): number | undefined {
+  if (header === undefined) return undefined;
+  if (/^[1-9]\d{0,9}$/.test(String(header))) return Number(header);
+  throw new FieldError(['usher-timeout-ms'], 'must be a whole number of milliseconds above 0');
+}
+
+function envelopeOf({ caller, request, reply }: Exchange, warnings: readonly string[]): Envelope {
+  const key = request.headers['idempotency-key'];
+  return {
+    caller,
+    // Node reads a header as latin1, and the same key may come again in a JSON body.
+    key: key && Buffer.from(String(key), 'latin1').toString(),
+    timeoutMs: readTimeout(request.headers['usher-timeout-ms']),
+    warnings,
+    onHangUp(listener) {
+      if (request.socket.destroyed) listener();
+      else reply.raw.once('close', () => reply.raw.writableEnded || listener());
+    },
+  };
+}
+
+function answer<S extends DescMessage>(
+  reply: FastifyReply,
+  schema: S,
+  message: MessageShape<S>,
+  headers: Headers = {},
+) {
+  for (const [name, value] of Object.entries(headers)) if (value) reply.header(name, value);
+  return toJson(schema, message, { alwaysEmitImplicit: true });
+}
+
+/** The REST form of the gRPC services. */
+export function allocationRoutes(operations: Operations, { strictRequests, onIgnoredFields }: RequestPolicy): Route[] {
+  function read<S extends DescMessage>(schema: S, exchange: Exchange, strict = strictRequests) {
+    const { message, ignored } = readJson(schema, parseJsonBody(exchange.body));
+    if (ignored[0] && strict) throw new FieldError(ignored[0], 'is not a field of this request');
+    if (ignored[0]) onIgnoredFields?.(ignored.length);
+    const warnings = ignored.map((path) => `ignored unknown field ${formatPath(path)}`);
+    return { message, envelope: envelopeOf(exchange, warnings) };
+  }
+
+  return [
+    {
+      method: 'POST',
+      path: '/gameserverallocation',
+      role: 'allocate',
+      summary: 'Allocate a game server, as with the Agones allocator',
+      body: allocation.AllocationRequestSchema,
+      answer: allocation.AllocationResponseSchema,
+      async handle(exchange) {
+        const { message, envelope } = read(allocation.AllocationRequestSchema, exchange);
+        const { served, headers } = await operations.allocate(encodeRequest(message), envelope);
+        return answer(
+          exchange.reply,
+          allocation.AllocationResponseSchema,
+          decodeReply(served.reply, served.source),
+          headers,
+        );
+      },
+    },
+    {
+      method: 'POST',
+      path: '/v1/place',
+      role: 'allocate',
+      summary: 'Allocate in the region that suits the players, waiting for capacity if asked',
+      body: placement.PlaceRequestSchema,
+      answer: placement.PlaceResponseSchema,
+      async handle(exchange) {
+        const { message, envelope } = read(placement.PlaceRequestSchema, exchange);
+        const { response, headers } = await operations.place(message, envelope);
+        return answer(exchange.reply, placement.PlaceResponseSchema, response, headers);
+      },
+    },
+    {
+      method: 'POST',
+      path: '/v1/release',
+      role: 'allocate',
+      summary: 'Give an allocation back',
+      body: placement.ReleaseRequestSchema,
+      answer: placement.ReleaseResponseSchema,
+      async handle(exchange) {
+        // A misspelt namespace would release the same key in another.
+        const { message } = read(placement.ReleaseRequestSchema, exchange, true);
+        return answer(
+          exchange.reply,
+          placement.ReleaseResponseSchema,
+          await operations.release(message, exchange.caller),
+        );
+      },
+    },
+  ];
+}

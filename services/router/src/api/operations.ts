@@ -1,0 +1,141 @@
+import { create, toBinary } from '@bufbuild/protobuf';
+import { BY_POLICY, checkSyntax, DEFAULT_NAMESPACE, FieldError, LIMITS, SYNTAX, within } from '@usher/model';
+import {
+  allocation,
+  decodeReply,
+  decodeRequest,
+  placement,
+  RecentRequests,
+  readAllocationRequest,
+  readPlacement,
+} from '@usher/protocol';
+import { Call, type Submission } from '../call.ts';
+import type { Answer } from '../desk.ts';
+import type { Router } from '../router.ts';
+import type { Served } from '../routing/route.ts';
+import type { Caller } from './caller.ts';
+
+const MAX_WARNINGS = 10;
+
+/** What gRPC and REST both know of a request besides its message. */
+export interface Envelope {
+  readonly caller: Caller;
+  /** The `idempotency-key` header. */
+  readonly key?: string;
+  readonly timeoutMs?: number;
+  readonly warnings: readonly string[];
+  /** Registers what to do should the caller hang up. */
+  readonly onHangUp: (listener: () => void) => void;
+}
+
+export type Headers = Readonly<Record<string, string | readonly string[] | undefined>>;
+
+function checkKey(key: string | undefined, field: string): string | undefined {
+  if (key && key.length > LIMITS.keyLength && [...key].length > LIMITS.keyLength) {
+    throw new FieldError([field], `longer than the limit of ${LIMITS.keyLength} characters`);
+  }
+  return key || undefined;
+}
+
+/** A header holds only printable ASCII, and a warning can quote a user's text. */
+function headerText(text: string): string {
+  return text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).slice(0, 300);
+}
+
+function headersOf({ warnings }: Submission, answer?: Answer): Headers {
+  const all = [answer?.warning ?? [], warnings, answer?.served.warnings ?? []].flat();
+  const more = all.length > MAX_WARNINGS ? [`and ${all.length - MAX_WARNINGS} more`] : [];
+  return {
+    'usher-cluster': answer?.served.cluster,
+    'usher-allocation-id': answer?.served.id,
+    'usher-replayed': answer?.replayed ? 'true' : undefined,
+    'usher-warning': all.length > 0 ? [...all.slice(0, MAX_WARNINGS).map(headerText), ...more] : undefined,
+  };
+}
+
+export function encodeRequest(request: allocation.AllocationRequest): string {
+  return Buffer.from(toBinary(allocation.AllocationRequestSchema, request)).toString('base64');
+}
+
+/** Allocate, Place and Release, apart from how they arrive. */
+export class Operations {
+  readonly #router: Router;
+  readonly #requests = new RecentRequests((encoded) =>
+    readAllocationRequest(decodeRequest(allocation.AllocationRequestSchema, Buffer.from(encoded, 'base64'))),
+  );
+
+  constructor(router: Router) {
+    this.#router = router;
+  }
+
+  /** Takes an AllocationRequest as base64 protobuf. */
+  async allocate(encoded: string, envelope: Envelope): Promise<{ served: Served; headers: Headers }> {
+    const request = this.#requests.read(encoded);
+    envelope.caller.check('allocate', request.namespace);
+    const key = checkKey(envelope.key, 'idempotency-key');
+    const submission = { request, encoded, placement: BY_POLICY, key, warnings: envelope.warnings };
+    const answer = await this.#router.desk.serve(this.#call(submission, envelope));
+    return { served: answer.served, headers: headersOf(submission, answer) };
+  }
+
+  async place(
+    message: placement.PlaceRequest,
+    envelope: Envelope,
+  ): Promise<{ response: placement.PlaceResponse; headers: Headers }> {
+    if (!message.allocation) throw new FieldError(['allocation'], 'is required');
+    if (message.key && envelope.key && message.key !== envelope.key) {
+      throw new FieldError(['key'], 'differs from the idempotency-key header');
+    }
+    const encoded = encodeRequest(message.allocation);
+    const request = within(['allocation'], () => this.#requests.read(encoded));
+    envelope.caller.check('allocate', request.namespace);
+    const read = readPlacement(message);
+    const key = checkKey(message.key || envelope.key, 'key');
+    const submission = {
+      request,
+      encoded,
+      placement: read.placement,
+      explained: true,
+      key,
+      warnings: [...envelope.warnings, ...read.warnings],
+    };
+
+    if (message.dryRun) {
+      const order = await this.#router.desk.dryRun(submission);
+      const { cluster, region, worstLatencyMs } = order.find(({ leftOut }) => !leftOut) ?? {};
+      const response = create(placement.PlaceResponseSchema, { cluster, region, worstLatencyMs, order });
+      return { response, headers: headersOf(submission) };
+    }
+    const call = this.#call(submission, envelope);
+    const answer = await this.#router.desk.serve(call);
+    const { id, cluster, region, worstLatencyMs, reply, source } = answer.served;
+    const response = create(placement.PlaceResponseSchema, {
+      id,
+      cluster,
+      region,
+      worstLatencyMs,
+      allocation: decodeReply(reply, source),
+      attempts: call.attempts,
+      order: answer.order,
+    });
+    return { response, headers: headersOf(submission, answer) };
+  }
+
+  async release(
+    { namespace: given, key, id }: placement.ReleaseRequest,
+    caller: Caller,
+  ): Promise<placement.ReleaseResponse> {
+    const namespace = checkSyntax(SYNTAX.namespace, given || DEFAULT_NAMESPACE, ['namespace']);
+    caller.check('allocate', namespace);
+    if (!checkKey(key, 'key') === !id) throw new FieldError([], 'give one of key and id');
+    const released = await this.#router.release(key ? { namespace, key } : { namespace, id });
+    return create(placement.ReleaseResponseSchema, released);
+  }
+
+  #call(submission: Submission, { timeoutMs, onHangUp }: Envelope): Call {
+    const call = new Call(submission, timeoutMs);
+    // gRPC tells of a deadline as it does of a hang-up, and a little early.
+    onHangUp(() => call.end(call.remainingMs < 50 ? 'deadline' : 'cancelled'));
+    return call;
+  }
+}

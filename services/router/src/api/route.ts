@@ -1,0 +1,35 @@
+import type { DescMessage } from '@bufbuild/protobuf';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { z } from 'zod';
+import type { Caller, Role } from './caller.ts';
+
+export interface Exchange<Params = unknown, Query = unknown> {
+  readonly caller: Caller;
+  readonly params: Params;
+  readonly query: Query;
+  /** Unparsed, whatever its content type. */
+  readonly body: Buffer;
+  readonly request: FastifyRequest;
+  readonly reply: FastifyReply;
+}
+
+/** One REST route. The server checks its role, path and query; the handler checks namespaces and reads the body. */
+export interface Route<Params = unknown, Query = unknown> {
+  readonly method: 'GET' | 'POST' | 'DELETE';
+  /** With `:name` for a parameter. */
+  readonly path: string;
+  readonly role: Role | 'none';
+  readonly summary: string;
+  readonly params?: z.ZodType<Params>;
+  readonly query?: z.ZodType<Query>;
+  /** What the body and the answer are, for the API's description. */
+  readonly body?: z.ZodType | DescMessage;
+  readonly answer?: z.ZodType | DescMessage;
+  /** In place of the limit of an allocation request. */
+  readonly maxBodyBytes?: number;
+  /** Gives the answer, which is sent as JSON, or throws an UsherError. */
+  handle(exchange: Exchange<Params, Query>): Promise<unknown>;
+}
+
+/** Infers the types of a handler's arguments from the route's schemas. */
+export const defineRoute = <Params, Query>(route: Route<Params, Query>): Route => route as Route;

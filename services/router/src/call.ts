@@ -1,0 +1,74 @@
+import { randomBytes } from 'node:crypto';
+import type { AllocationRequest, Outcome, Placement } from '@usher/model';
+
+/** A valid request, with all that came with it. */
+export interface Submission {
+  readonly request: AllocationRequest;
+  /** The same as base64 protobuf, with any fields that we do not know. */
+  readonly encoded: string;
+  readonly placement: Placement;
+  /** The answer is to say in what order the clusters stood, and why. */
+  readonly explained?: boolean;
+  readonly key?: string;
+  readonly warnings: readonly string[];
+}
+
+/** What happened at one cluster. `drained` and `open` (its breaker) say why it was not asked. */
+export interface AttemptNote {
+  readonly cluster: string;
+  outcome: Outcome | 'drained' | 'open';
+  ms: number;
+  detail?: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const MAX_TIMEOUT_MS = 600_000;
+const MAX_NOTES = 200;
+
+const prefix = randomBytes(4).toString('hex');
+let calls = 0;
+
+/** One caller waiting for one answer. Times are by `performance.now()`. */
+export class Call {
+  /** Names the request in the logs of router and worker. */
+  readonly id = `${prefix}-${(calls++).toString(36)}`;
+  readonly started = performance.now();
+  readonly submission: Submission;
+  readonly deadline: number;
+  readonly attempts: AttemptNote[] = [];
+  /** Why nobody is waiting for the answer any more. */
+  ended: 'cancelled' | 'deadline' | undefined;
+  /** Makes whatever the request is waiting for look at its state again. */
+  wake: (() => void) | undefined;
+  onEnd: (() => void) | undefined;
+
+  constructor(submission: Submission, timeoutMs?: number) {
+    const { waitMs } = submission.placement;
+    this.submission = submission;
+    this.deadline = this.started + Math.min(timeoutMs ?? DEFAULT_TIMEOUT_MS + waitMs, MAX_TIMEOUT_MS + waitMs);
+  }
+
+  get remainingMs(): number {
+    return this.deadline - performance.now();
+  }
+
+  /** Whether the caller has gone, by this very moment rather than by the last tick. */
+  isOver(): boolean {
+    if (this.remainingMs <= 0) this.end('deadline');
+    return this.ended !== undefined;
+  }
+
+  end(why: 'cancelled' | 'deadline'): void {
+    if (this.ended) return;
+    this.ended = why;
+    this.wake?.();
+    this.onEnd?.();
+  }
+
+  /** Begins the note of an attempt, whose outcome is unknown until it is filled in. */
+  note(cluster: string): AttemptNote {
+    const note: AttemptNote = { cluster, outcome: 'unknown', ms: 0 };
+    if (this.attempts.push(note) > MAX_NOTES) this.attempts.shift();
+    return note;
+  }
+}

@@ -1,0 +1,108 @@
+import { Code, LIMITS, UsherError } from '@usher/model';
+import { Bell } from '@usher/runtime';
+import type { Call, Submission } from './call.ts';
+import type { Clock } from './clock.ts';
+import { debtFor } from './ledger/debts.ts';
+import type { Ledger } from './ledger/ledger.ts';
+import type { Undos } from './ledger/undos.ts';
+import { type Explanation, explain } from './routing/explain.ts';
+import { endedError } from './routing/failure.ts';
+import type { Journal } from './routing/journal.ts';
+import { makePlan } from './routing/plan.ts';
+import { type Routing, route, type Served } from './routing/route.ts';
+
+const POLICY_WAIT_MS = 1000;
+const NO_LEDGER = 'served without its key: the ledger is unavailable, so a repeat could get another server';
+
+export interface Answer {
+  readonly served: Served;
+  readonly order?: Explanation[];
+  readonly replayed?: boolean;
+  readonly warning?: string;
+}
+
+interface Parts {
+  readonly clock: Clock;
+  readonly routing: Routing;
+  readonly ledger: Ledger;
+  readonly undos: Undos;
+}
+
+/** Takes each call from its arrival to its one answer, which comes by its deadline whatever else is slow. */
+export class Desk {
+  /** Each hears of every call once it has its answer. */
+  readonly observers: ((call: Call, ending: Answer | UsherError) => void)[] = [];
+  readonly #parts: Parts;
+  /** Those still being worked on. One that has been answered may yet have an undo to queue. */
+  readonly #calls = new Set<Call>();
+  readonly #emptied = new Bell();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.clock.onTick(() => {
+      const now = performance.now();
+      for (const call of this.#calls) if (now >= call.deadline) call.end('deadline');
+    });
+  }
+
+  get inFlight(): number {
+    return this.#calls.size - this.#parts.routing.waitingRoom.waiters.size;
+  }
+
+  serve(call: Call): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      let answered = false;
+      const answer = (ending: Answer | UsherError) => {
+        if (answered) return;
+        answered = true;
+        if (ending instanceof UsherError) reject(ending);
+        else resolve(ending);
+        for (const observe of this.observers) observe(call, ending);
+      };
+      if (this.inFlight >= LIMITS.requestsInFlight) {
+        const message = `this router has reached its limit of ${LIMITS.requestsInFlight} requests in flight`;
+        return answer(new UsherError(Code.Unavailable, message, { retryAfterMs: 1000 }));
+      }
+      // One turn lets the attempt in flight note how it ended.
+      call.onEnd = () => setImmediate(() => answer(endedError(call)));
+      this.#calls.add(call);
+      const finish = (ending: Answer | UsherError) => {
+        this.#calls.delete(call);
+        if (this.#calls.size === 0) this.#emptied.ring();
+        answer(ending);
+      };
+      this.#work(call).then(finish, (caught) => finish(UsherError.from(caught)));
+    });
+  }
+
+  /** The order in which a request would try clusters at present. */
+  async dryRun(submission: Submission): Promise<Explanation[]> {
+    await this.#awaitPolicies(submission);
+    return explain(makePlan(submission, 0, this.#parts.routing));
+  }
+
+  async idle(timeoutMs: number): Promise<void> {
+    await this.#emptied.until(() => this.#calls.size === 0, timeoutMs);
+  }
+
+  async #work(call: Call): Promise<Answer> {
+    const { routing, ledger, undos } = this.#parts;
+    const { key, request } = call.submission;
+    if (!routing.policies.loaded) await this.#awaitPolicies(call.submission);
+    if (key && !ledger.bypassed) return ledger.serve(call, key, (journal) => route(call, journal, routing));
+
+    const abandon = ({ id }: { id: string }, detail?: string) => undos.owe(debtFor(request.namespace, id, detail));
+    const journal: Journal = { record() {}, hold() {}, abandon };
+    const routed = await route(call, journal, routing);
+    if (!call.isOver()) return key ? { ...routed, warning: NO_LEDGER } : routed;
+    abandon(routed.served, 'it was served after the caller had gone');
+    throw endedError(call);
+  }
+
+  async #awaitPolicies({ request }: Submission): Promise<void> {
+    const { policies } = this.#parts.routing;
+    if (!request.policySelector || (await policies.store.until(() => policies.loaded, POLICY_WAIT_MS))) return;
+    const message = `policies have not been loaded yet: ${policies.store.failure?.reason}`;
+    throw new UsherError(Code.Unavailable, message, { retryAfterMs: 1000 });
+  }
+}

@@ -1,0 +1,182 @@
+import { randomUUID } from 'node:crypto';
+import { Code, UsherError } from '@usher/model';
+import { sleep } from '@usher/runtime';
+import type { Ending, Transaction } from '@usher/store';
+import type { Call } from '../call.ts';
+import type { Errand } from '../routing/destination.ts';
+import type { Journal } from '../routing/journal.ts';
+import type { Served } from '../routing/route.ts';
+import { type Debt, debtFor } from './debts.ts';
+import { type KeyRecord, readKeyRecord, recordKey } from './key-record.ts';
+
+export const LEASE_MS = 2000;
+const RENEW_AFTER_MS = 700;
+const RETRY_MS = 250;
+
+/** The key is not this request's to write: someone else holds it, has finished with it, or has released it. */
+export class KeyTaken extends Error {}
+
+export interface LeaseTerms {
+  readonly call: Call;
+  readonly digest: string;
+  readonly fingerprint: string;
+  readonly keyTtlMs: number;
+  readonly transact: <T>(transaction: Transaction<T>) => Promise<Ending<T>>;
+}
+
+/** One request's hold on its key. Every write is conditional on the lease, and the first one claims the key. */
+export class Lease implements Journal {
+  readonly digest: string;
+  inherited: Errand | undefined;
+  /** Whether a write has succeeded. */
+  claimed = false;
+  readonly #terms: LeaseTerms;
+  readonly #key: string;
+  readonly #token = randomUUID().slice(-12);
+  /** What the record held after our last write. */
+  #text: string | undefined;
+  #attempt: Errand | undefined;
+  /** The recorded attempt may have a server, so the key must not be freed. */
+  #owing = false;
+  #lost = false;
+  #writtenAt = 0;
+  #writing: Promise<unknown> = Promise.resolve();
+
+  constructor(terms: LeaseTerms) {
+    this.digest = terms.digest;
+    this.#terms = terms;
+    this.#key = recordKey(terms.call.submission.request.namespace, terms.digest);
+  }
+
+  /** Claims the key if it is free or its lease is over. Otherwise gives what it holds. */
+  async takeOver(isOver: (text: string, until: number) => boolean): Promise<KeyRecord | undefined> {
+    const ending = await this.#terms.transact<{ found?: KeyRecord; attempt?: Errand; text?: string }>({
+      record: { key: this.#key },
+      decide: (_, text = undefined) => {
+        const found = readKeyRecord(text);
+        const ours = found?.state === 'pending' && found.request === this.#terms.fingerprint;
+        if (found && !(ours && isOver(text as string, found.until))) return { result: { found } };
+        const attempt = ours ? found.attempt : undefined;
+        const record = this.#stored(this.#pending(attempt));
+        return { result: { attempt, text: record.value }, record };
+      },
+    });
+    const { found, attempt, text } = resultOf(ending);
+    if (found) return found;
+    this.#wrote(text);
+    this.inherited = this.#attempt = attempt;
+    this.#owing = attempt !== undefined;
+    return undefined;
+  }
+
+  record(errand: Errand): Promise<void> {
+    this.#attempt = errand;
+    return this.#write(() => this.#pending(this.#attempt));
+  }
+
+  /** One write takes the attempt off the key and queues its undo. Until it succeeds, a takeover may still deliver it. */
+  async abandon({ id }: Errand, detail: string | undefined): Promise<void> {
+    const debt = debtFor(this.#terms.call.submission.request.namespace, id, detail);
+    const write = async () => {
+      await this.#write(
+        () => this.#pending(undefined),
+        debt,
+        () => {
+          this.#attempt = undefined;
+          this.#owing = false;
+        },
+      );
+    };
+    this.#owing = true;
+    await write().catch((caught) => {
+      if (!(caught instanceof KeyTaken)) void this.#keepTrying(write);
+      throw caught;
+    });
+  }
+
+  async hold(): Promise<void> {
+    if (this.#lost) throw new KeyTaken();
+    this.#attempt = undefined;
+    if (!this.claimed) await this.#write(() => this.#pending(undefined));
+  }
+
+  /** If this throws, the server must be neither delivered nor undone: a retry decides what becomes of it. */
+  serve(served: Served): Promise<void> {
+    this.#owing = true;
+    return this.#write(() => ({ state: 'served', request: this.#terms.fingerprint, ...served }));
+  }
+
+  /** Should this fail, the lease runs out, which comes to the same. */
+  async free(): Promise<void> {
+    if (this.claimed && !this.#owing) await this.#write(() => undefined).catch(() => {});
+  }
+
+  renewIfDue(): void {
+    if (!this.claimed || this.#lost || performance.now() - this.#writtenAt < RENEW_AFTER_MS) return;
+    this.#writtenAt = performance.now();
+    this.#write(() => this.#pending(this.#attempt)).catch(() => this.#lost && this.#terms.call.wake?.());
+  }
+
+  #pending(attempt: Errand | undefined): KeyRecord {
+    return {
+      state: 'pending',
+      request: this.#terms.fingerprint,
+      lease: this.#token,
+      until: Date.now() + LEASE_MS,
+      attempt,
+    };
+  }
+
+  #stored(record: KeyRecord | undefined): { value?: string; ttlMs: number } {
+    const ttlMs = Math.max(this.#terms.keyTtlMs, record?.state === 'pending' ? 2 * LEASE_MS : 0);
+    return { value: record && JSON.stringify(record), ttlMs };
+  }
+
+  #wrote(text: string | undefined): void {
+    this.claimed = true;
+    this.#text = text;
+    this.#writtenAt = performance.now();
+  }
+
+  #holds(text: string | undefined): boolean {
+    if (!this.claimed) return text === undefined;
+    const record = readKeyRecord(text);
+    return record?.state === 'pending' && record.lease === this.#token;
+  }
+
+  /** Writes go one at a time, each made from the state that the one before it left. */
+  #write(next: () => KeyRecord | undefined, debt?: Debt, onDone?: () => void): Promise<void> {
+    const write = async () => {
+      const record = this.#stored(next());
+      const ending = await this.#terms.transact({
+        record: { key: this.#key, assume: this.#text ?? null },
+        decide: (_, text) => (this.#holds(text) ? { result: true, record, put: debt } : { result: false }),
+      });
+      this.#lost ||= !resultOf(ending);
+      if (this.#lost) throw new KeyTaken();
+      this.#wrote(record.value);
+      onDone?.();
+    };
+    const written = this.#writing.then(write, write);
+    this.#writing = written;
+    return written;
+  }
+
+  async #keepTrying(write: () => Promise<void>): Promise<void> {
+    for (
+      const end = performance.now() + this.#terms.keyTtlMs;
+      performance.now() < end && this.#owing && !this.#lost;
+    ) {
+      await sleep(RETRY_MS);
+      await write().catch(() => {});
+    }
+    await this.free();
+  }
+}
+
+export function resultOf<T>(ending: Ending<T>): T {
+  if (ending.status === 'done') return ending.result;
+  throw new UsherError(Code.Unavailable, `the ledger of request keys is unavailable: ${ending.reason}`, {
+    retryAfterMs: 1000,
+  });
+}

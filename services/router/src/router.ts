@@ -1,0 +1,135 @@
+import type { Bus } from '@usher/bus';
+import { DEFAULT_NAMESPACE, type Forwarding } from '@usher/model';
+import type { Log, Readiness } from '@usher/runtime';
+import type { Store } from '@usher/store';
+import { Clock } from './clock.ts';
+import { Clusters } from './clusters/clusters.ts';
+import { Directory } from './clusters/directory.ts';
+import { Desk } from './desk.ts';
+import { Forwarders } from './endpoints/forwarders.ts';
+import { Ledger } from './ledger/ledger.ts';
+import { type Released, type ReleaseRequest, release } from './ledger/release.ts';
+import { Undos } from './ledger/undos.ts';
+import { Drains } from './routing/drains.ts';
+import { Policies } from './routing/policies.ts';
+import type { PolicyFiles } from './routing/policy-files.ts';
+import { WaitingRoom } from './routing/waiting.ts';
+
+export const ROUTER_DEFAULTS = {
+  localCluster: 'local',
+  attemptTimeoutMs: 3000,
+  silenceMs: 1000,
+  keyTtlMs: 600_000,
+  serveWithoutLedgerAfterMs: 5000,
+};
+
+const FINISH_MS = 15_000;
+const FLUSH_MS = 2000;
+
+export interface RouterOptions extends Partial<typeof ROUTER_DEFAULTS> {
+  readonly bus: Bus;
+  /** Policies, drains, request keys and pending undos. */
+  readonly control: Store;
+  readonly log: Log;
+  /** In place of the policies in the control store. */
+  readonly policyFiles?: PolicyFiles;
+  readonly localForwarding?: Forwarding;
+  readonly secretsDir?: string;
+}
+
+/** A router without its APIs: the parts, wired together. */
+export class Router {
+  readonly log: Log;
+  readonly localCluster: string;
+  readonly policies: Policies;
+  readonly drains: Drains;
+  readonly clusters: Directory;
+  readonly desk: Desk;
+  readonly waitingRoom = new WaitingRoom();
+  /** Each runs when the router begins to stop, to end what would otherwise stay open. */
+  readonly onStopping: (() => void)[] = [];
+  readonly #options: RouterOptions;
+  readonly #clock = new Clock();
+  readonly #workers: Clusters;
+  readonly #forwarders: Forwarders;
+  readonly #ledger: Ledger;
+  readonly #undos: Undos;
+  #stopping = false;
+
+  constructor(given: RouterOptions) {
+    const options = { ...ROUTER_DEFAULTS, ...given, clock: this.#clock };
+    const { bus, control, log, clock, policyFiles, localCluster, localForwarding } = options;
+    const { waitingRoom } = this;
+    const replan = () => waitingRoom.replan();
+    const readOnly = policyFiles && `this router takes its policies from the files in ${policyFiles.folder}`;
+    const policies = new Policies(
+      { store: policyFiles?.store ?? control, readOnly, localCluster, localForwarding },
+      replan,
+    );
+    const drains = new Drains(control, replan);
+    const clusters = new Clusters(options, (cluster) => waitingRoom.advance(cluster));
+    const targets = () => [policies.local(DEFAULT_NAMESPACE), ...policies.all().map(({ target }) => target)];
+    const forwarders = new Forwarders(options, clock, targets);
+    const ledger = new Ledger(options);
+    const undos = new Undos({ control, clusters, clock, log });
+    clock.onTick(() => waitingRoom.advance());
+
+    this.desk = new Desk({
+      clock,
+      ledger,
+      undos,
+      routing: {
+        policies,
+        drained: drains.clusters,
+        waitingRoom,
+        workersOf: (cluster) => clusters.get(cluster),
+        destinationOf: ({ cluster, forwarding }) =>
+          forwarding ? forwarders.get(cluster, forwarding) : clusters.get(cluster),
+      },
+    });
+    this.clusters = new Directory({ bus, clock, clusters, forwarders, policies, drains, undos });
+    this.log = log;
+    this.localCluster = localCluster;
+    this.policies = policies;
+    this.drains = drains;
+    this.#options = given;
+    this.#workers = clusters;
+    this.#forwarders = forwarders;
+    this.#ledger = ledger;
+    this.#undos = undos;
+  }
+
+  release(request: ReleaseRequest): Promise<Released> {
+    const isCluster = (name: string) => name === this.localCluster || this.clusters.names().includes(name);
+    return release(request, { ledger: this.#ledger, undos: this.#undos, isCluster });
+  }
+
+  /** A router that has its policies can route without Redis, so that alone does not take it out of service. */
+  readiness(): Readiness {
+    const { bus, control, policyFiles } = this.#options;
+    const started = this.policies.loaded && this.#workers.warm;
+    const router = this.#stopping ? 'stopping' : started ? undefined : 'starting';
+    const problems = { router, nats: bus.problem, redis: control.failure?.reason, policies: policyFiles?.problem };
+    return { ready: !router && !bus.problem, problems };
+  }
+
+  /** Reports not ready, and sends away the requests and watches that would not end by themselves. */
+  beginStopping(): void {
+    if (this.#stopping) return;
+    this.#stopping = true;
+    this.waitingRoom.close();
+    for (const stop of this.onStopping) stop();
+  }
+
+  /** Finishes the requests in flight, saves their undos, and closes its store and its bus. */
+  async close(): Promise<void> {
+    this.beginStopping();
+    await this.desk.idle(FINISH_MS);
+    await this.#undos.flush(FLUSH_MS);
+    this.#clock.stop();
+    this.#workers.close();
+    this.#forwarders.close();
+    const { bus, control, policyFiles } = this.#options;
+    await Promise.all([bus.close(), control.close(), policyFiles?.close()]);
+  }
+}

@@ -1,0 +1,36 @@
+import { Code, UsherError } from '@usher/model';
+import type { AttemptNote, Call } from '../call.ts';
+import { DRAINED, type Plan, standingOf } from './plan.ts';
+
+export const ATTEMPT_TYPE = 'type.googleapis.com/usher.v1.Attempt';
+
+/** Agones clients look for these words. */
+export const FULL = 'there is no available GameServer to allocate';
+
+function failure(code: Code, headline: string, notes: readonly AttemptNote[]): UsherError {
+  const last = [...new Map(notes.map((note) => [note.cluster, note])).values()];
+  const told = last.map(({ cluster, outcome, detail }) => `${cluster}: ${outcome}${detail ? ` (${detail})` : ''}`);
+  const details = last.map((note) => ({ '@type': ATTEMPT_TYPE, ...note, detail: note.detail ?? '' }));
+  return new UsherError(code, told.length > 0 ? `${headline}: ${told.join('; ')}` : headline, { details });
+}
+
+export function endedError({ ended, attempts }: Call): UsherError {
+  if (ended === 'cancelled') return failure(Code.Cancelled, 'the caller hung up', attempts);
+  return failure(Code.DeadlineExceeded, 'the deadline passed before any cluster served the request', attempts);
+}
+
+/** The error for a request that nothing served. `hearsay` has what a waiting request learnt without asking. */
+export function unservedError({ attempts }: Call, plan: Plan, hearsay: readonly AttemptNote[] = []): UsherError {
+  const notes = [...attempts, ...hearsay];
+  const noted = new Set(notes.map(({ cluster }) => cluster));
+  for (const candidate of plan.candidates) {
+    const { cluster } = candidate.target;
+    if (noted.has(cluster) || standingOf(candidate) !== 'open') continue;
+    notes.push({ cluster, outcome: 'open', ms: 0, detail: 'its breaker is open after repeated failures' });
+  }
+  for (const { target, reason } of plan.leftOut) {
+    if (reason === DRAINED) notes.push({ cluster: target.cluster, outcome: 'drained', ms: 0 });
+  }
+  if (notes.some(({ outcome }) => outcome === 'full')) return failure(Code.ResourceExhausted, FULL, notes);
+  return failure(Code.Unavailable, 'no cluster could serve the request', notes);
+}

@@ -1,0 +1,132 @@
+import {
+  Code,
+  drawOrder,
+  limitAt,
+  orderByLatency,
+  quote,
+  type ServerSelector,
+  type Target,
+  UsherError,
+  type Worst,
+  worstIn,
+} from '@usher/model';
+import type { Submission } from '../call.ts';
+import type { Destination, Standing } from './destination.ts';
+import type { Policies } from './policies.ts';
+
+export interface Candidate {
+  readonly target: Target;
+  readonly destination: Destination;
+  readonly selectors: readonly ServerSelector[];
+  /** Where those are among the request's, when they are not all of them. */
+  readonly places?: readonly number[];
+}
+
+export interface Plan {
+  /** In the order that policies and latencies give. How each cluster is doing counts only when its turn comes. */
+  readonly candidates: readonly Candidate[];
+  readonly leftOut: readonly { readonly target: Target; readonly reason: string }[];
+  /** By region. Empty without players. */
+  readonly worst: ReadonlyMap<string, Worst | undefined>;
+}
+
+export interface World {
+  readonly policies: Policies;
+  readonly drained: ReadonlySet<string>;
+  readonly destinationOf: (target: Target) => Destination;
+}
+
+export const DRAINED = 'it is drained';
+
+function targetsFor({ request, placement }: Submission, policies: Policies): readonly Target[] {
+  const { namespace, policySelector } = request;
+  const offered = policySelector ? policies.targets(namespace, policySelector) : [policies.local(namespace)];
+  if (offered.length === 0) {
+    const wanted = `${policySelector?.length ? 'matches policySelector and ' : ''}has a weight above 0`;
+    const message = `no multi-cluster allocation policy is specified: none in namespace ${namespace} ${wanted}`;
+    throw new UsherError(Code.FailedPrecondition, message);
+  }
+  const { cluster } = placement;
+  const targets = cluster ? offered.filter((target) => target.cluster === cluster) : offered;
+  if (targets.length > 0) return targets;
+  const names = offered.map((target) => target.cluster).join(', ');
+  throw new UsherError(
+    Code.FailedPrecondition,
+    `cluster ${quote(cluster ?? '')} is not one of this request's: ${names}`,
+  );
+}
+
+function latencyProblem(region: string, worst: Worst | undefined, maxMs: number): string | undefined {
+  if (!worst) return undefined;
+  if (worst.ms === undefined) return `player ${quote(worst.player)} has no measurement for ${region}`;
+  if (worst.ms <= maxMs) return undefined;
+  return `player ${quote(worst.player)} is at ${worst.ms} ms in ${region}, over the limit of ${maxMs} ms`;
+}
+
+/** A drained cluster still takes selectors for Allocated servers, so that players can join its matches. */
+export function placesWhenDrained(
+  selectors: readonly ServerSelector[],
+  places: readonly number[] = [...selectors.keys()],
+): number[] {
+  return places.filter((place) => selectors[place]?.state === 'Allocated');
+}
+
+/** Gives the clusters that a request may go to, `elapsedMs` after it came. */
+export function makePlan(submission: Submission, elapsedMs: number, { policies, drained, destinationOf }: World): Plan {
+  const { request, placement } = submission;
+  const leftOut: { target: Target; reason: string }[] = [];
+  const worst = new Map<string, Worst | undefined>();
+  let targets = drawOrder(targetsFor(submission, policies));
+
+  if (placement.players.length > 0) {
+    const { maxMs } = limitAt(placement, elapsedMs);
+    const near = targets.filter((target) => {
+      if (!worst.has(target.region)) worst.set(target.region, worstIn(target.region, placement.players));
+      const reason = latencyProblem(target.region, worst.get(target.region), maxMs);
+      if (reason) leftOut.push({ target, reason });
+      return !reason;
+    });
+    targets = orderByLatency(near, ({ region }) => worst.get(region)?.ms ?? 0, placement.toleranceMs);
+  }
+
+  const candidates: Candidate[] = [];
+  const passes = placement.selectorsAcrossClusters ? request.selectors.map((_, place) => [place]) : [undefined];
+  for (const pass of passes) {
+    for (const target of targets) {
+      const places = drained.has(target.cluster) ? placesWhenDrained(request.selectors, pass) : pass;
+      const selectors = places?.map((place) => request.selectors[place] as ServerSelector) ?? request.selectors;
+      if (selectors.length > 0) candidates.push({ target, destination: destinationOf(target), selectors, places });
+    }
+  }
+  if (drained.size > 0 && placesWhenDrained(request.selectors).length === 0) {
+    for (const target of targets) if (drained.has(target.cluster)) leftOut.push({ target, reason: DRAINED });
+  }
+  return { candidates, leftOut, worst };
+}
+
+/** Refuses a request that no region can take, however its limits relax while it waits. */
+export function checkWithinReach(submission: Submission, world: World): void {
+  if (submission.placement.players.length === 0) return;
+  const { limits, waitMs } = submission.placement;
+  const { candidates, leftOut } = makePlan(submission, waitMs, world);
+  if (candidates.length > 0 || leftOut.some(({ reason }) => reason === DRAINED)) return;
+  const reasons = [...new Set(leftOut.map(({ reason }) => reason))].join('; ');
+  const hint = limitAt(submission.placement, waitMs) === limits.at(-1) ? '' : ' (waitMs ends before the limit relaxes)';
+  throw new UsherError(Code.FailedPrecondition, `no region suits every player: ${reasons}${hint}`);
+}
+
+export const standingOf = ({ destination, target, selectors }: Candidate): Standing =>
+  destination.standing(target.namespace, selectors);
+
+/** Takes the next candidate out of the list. Empty and then silent ones come last; open breakers are passed over. */
+export function takeNext(left: Candidate[]): Candidate | undefined {
+  let [empty, silent] = [-1, -1];
+  for (const [index, candidate] of left.entries()) {
+    const standing = standingOf(candidate);
+    if (standing === 'good') return left.splice(index, 1)[0];
+    if (standing === 'empty' && empty < 0) empty = index;
+    if (standing === 'silent' && silent < 0) silent = index;
+  }
+  const index = empty >= 0 ? empty : silent;
+  return index >= 0 ? left.splice(index, 1)[0] : undefined;
+}
