@@ -1,4 +1,5 @@
 export * from './actions.ts';
+export * from './defaults.ts';
 export * from './errors.ts';
 export * from './fleets.ts';
 export * from './int64.ts';

@@ -17,6 +17,11 @@ function isQualified(text: string): boolean {
   return slash < 0 ? WORD.test(text) : isDnsName(text.slice(0, slash)) && WORD.test(text.slice(slash + 1));
 }
 
+function isEndpoint(text: string): boolean {
+  const [match, port = '443'] = /^(?:[\w.-]{1,253}|\[[\da-f:.]{2,45}\])(?::(\d{1,5}))?$/i.exec(text) ?? [];
+  return match !== undefined && Number(port) >= 1 && Number(port) <= 65_535;
+}
+
 function syntax(what: string, isValid: (text: string) => boolean, rule: string): Syntax {
   return (text) => (isValid(text) ? undefined : `${quote(text)} is not a valid ${what}: use ${rule}`);
 }
@@ -31,6 +36,7 @@ export const SYNTAX = {
   namespace: syntax('namespace', (text) => DNS_LABEL.test(text), 'at most 63 lower-case letters, digits or "-"'),
   name: syntax('name', isDnsName, 'at most 253 lower-case letters, digits, "-" or "."'),
   cluster: syntax('cluster name', (text) => WORD.test(text), WORD_RULE),
+  endpoint: syntax('endpoint', isEndpoint, 'HOST or HOST:PORT, with no scheme'),
 } satisfies Record<string, Syntax>;
 
 export function checkSyntax(rule: Syntax, text: string, path: FieldPath): string {

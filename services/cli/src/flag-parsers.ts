@@ -20,6 +20,19 @@ export function duration(text: string): number {
   return Math.round(ms);
 }
 
+export function durationFrom(least: string): (text: string) => number {
+  return (text) => {
+    if (duration(text) < duration(least)) throw new InvalidArgumentError(`Give at least ${least}.`);
+    return duration(text);
+  };
+}
+
+/** The reverse of `duration`, in the largest unit that fits. */
+export function formatDuration(ms: number): string {
+  const [unit, size] = Object.entries(UNIT_MS).findLast(([, size]) => ms >= size && ms % size === 0) ?? ['s', 1];
+  return `${ms / size}${unit}`;
+}
+
 export function numberBetween(min: number, max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);

@@ -5,15 +5,19 @@ import { version } from '../../../package.json';
 import { allocateCommand } from './commands/allocate.ts';
 import { applyCommand } from './commands/apply.ts';
 import { deleteCommand } from './commands/delete.ts';
+import { devCommand } from './commands/dev.ts';
 import { drainCommand } from './commands/drain.ts';
 import { getCommand } from './commands/get.ts';
 import { placeCommand } from './commands/place.ts';
 import { releaseCommand } from './commands/release.ts';
+import { routerCommand } from './commands/router.ts';
 import { statusCommand } from './commands/status.ts';
 import { undrainCommand } from './commands/undrain.ts';
+import { workerCommand } from './commands/worker.ts';
 import { readFlagsFromEnvironment } from './environment.ts';
 import { remark } from './output.ts';
-import { serviceCommands } from './service-commands.ts';
+
+const SERVICE_COMMANDS = [devCommand, routerCommand, workerCommand];
 
 const CLIENT_COMMANDS = [
   allocateCommand,
@@ -55,7 +59,7 @@ function createProgram(): Command {
     .hook('preSubcommand', (_, command) => readFlagsFromEnvironment(command))
     .addHelpText('afterAll', '\nEvery flag can also be set in the environment: --some-flag as USHER_SOME_FLAG.');
   program.commandsGroup('Run:');
-  for (const command of serviceCommands()) program.addCommand(command);
+  for (const create of SERVICE_COMMANDS) program.addCommand(create());
   program.commandsGroup('Talk to a router:');
   for (const create of CLIENT_COMMANDS) program.addCommand(create());
   program.commandsGroup('Learn more:').helpCommand(true);

@@ -1,5 +1,5 @@
 import type { Bus } from '@usher/bus';
-import { DEFAULT_NAMESPACE, type Forwarding } from '@usher/model';
+import { DEFAULT_NAMESPACE, DEFAULTS, type Forwarding } from '@usher/model';
 import type { Log, Readiness } from '@usher/runtime';
 import type { Store } from '@usher/store';
 import { Clock } from './clock.ts';
@@ -15,18 +15,10 @@ import { Policies } from './routing/policies.ts';
 import type { PolicyFiles } from './routing/policy-files.ts';
 import { WaitingRoom } from './routing/waiting.ts';
 
-export const ROUTER_DEFAULTS = {
-  localCluster: 'local',
-  attemptTimeoutMs: 3000,
-  silenceMs: 1000,
-  keyTtlMs: 600_000,
-  serveWithoutLedgerAfterMs: 5000,
-};
-
 const FINISH_MS = 15_000;
 const FLUSH_MS = 2000;
 
-export interface RouterOptions extends Partial<typeof ROUTER_DEFAULTS> {
+export interface RouterOptions extends Partial<Omit<typeof DEFAULTS, 'grantTtlMs'>> {
   readonly bus: Bus;
   /** Policies, drains, request keys and pending undos. */
   readonly control: Store;
@@ -57,7 +49,7 @@ export class Router {
   #stopping = false;
 
   constructor(given: RouterOptions) {
-    const options = { ...ROUTER_DEFAULTS, ...given, clock: this.#clock };
+    const options = { ...DEFAULTS, ...given, clock: this.#clock };
     const { bus, control, log, clock, policyFiles, localCluster, localForwarding } = options;
     const { waitingRoom } = this;
     const replan = () => waitingRoom.replan();

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Bus, type Handlers, serveCalls } from '@usher/bus';
-import type { ScaleTargets } from '@usher/model';
+import { DEFAULTS, type ScaleTargets } from '@usher/model';
 import type { Attempt, AttemptResult, GrantName, UndoResult } from '@usher/protocol';
 import { type Log, nextTurn, type Readiness, sleep, throttledWarn, type Warn } from '@usher/runtime';
 import type { Store } from '@usher/store';
@@ -44,7 +44,7 @@ export class Worker {
   #closed = false;
 
   constructor(options: WorkerOptions) {
-    const { cluster, bus, store, log, grantTtlMs = 3_600_000 } = options;
+    const { cluster, bus, store, log, grantTtlMs = DEFAULTS.grantTtlMs } = options;
     this.#options = options;
     this.#warn = throttledWarn(log);
     this.#allocator = new Allocator(store, grantTtlMs);

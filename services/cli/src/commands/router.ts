@@ -1,0 +1,68 @@
+import { DEFAULTS, SYNTAX } from '@usher/model';
+import { Command } from 'commander';
+import { duration, matching, repeatable } from '../flag-parsers.ts';
+import {
+  type ApiFlags,
+  addApiFlags,
+  addNatsFlags,
+  addProcessFlags,
+  addRedisFlags,
+  addRoutingFlags,
+  type NatsFlags,
+  type ProcessFlags,
+  type RedisFlags,
+  type RoutingFlags,
+  timeOption,
+} from '../service-flags.ts';
+
+export interface RouterFlags extends ApiFlags, RoutingFlags, NatsFlags, RedisFlags, ProcessFlags {
+  readonly policies?: string;
+  readonly localCluster: string;
+  readonly localEndpoint?: readonly string[];
+  readonly localSecret?: string;
+  readonly serveWithoutLedgerAfter: number;
+  readonly shutdownDelay: number;
+}
+
+const durationOrNever = (text: string) => (text === 'never' ? Number.POSITIVE_INFINITY : duration(text));
+
+export function routerCommand(): Command {
+  const command = new Command('router').description('Run the front door that matchmakers call');
+  addApiFlags(command);
+  addRoutingFlags(command);
+  command
+    .option('--policies <dir>', 'take policies only from these files, and follow their changes')
+    .option(
+      '--local-cluster <name>',
+      'serves requests with multi-cluster off',
+      matching(SYNTAX.cluster),
+      DEFAULTS.localCluster,
+    )
+    .option(
+      '--local-endpoint <host:port>',
+      'an Agones allocator that is the local cluster; repeat it for several',
+      repeatable(matching(SYNTAX.endpoint)),
+    )
+    .option(
+      '--local-secret <name>',
+      "that allocator's folder in --secrets-dir (default: the local cluster's name)",
+      matching(SYNTAX.name),
+    )
+    .addOption(
+      timeOption(
+        '--serve-without-ledger-after <time>',
+        'once Redis has been away this long, serve keyed requests as unkeyed; or never',
+        DEFAULTS.serveWithoutLedgerAfterMs,
+        durationOrNever,
+      ),
+    );
+  addNatsFlags(command);
+  addRedisFlags(command);
+  addProcessFlags(command);
+  return command
+    .addOption(timeOption('--shutdown-delay <time>', 'on SIGTERM, report not ready but serve for this long', 0))
+    .action(async (flags: RouterFlags) => {
+      const { runRouter } = await import('../wiring/router.ts');
+      await runRouter(flags);
+    });
+}

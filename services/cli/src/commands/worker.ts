@@ -1,0 +1,47 @@
+import { DEFAULTS, SYNTAX } from '@usher/model';
+import { Command } from 'commander';
+import { durationFrom, matching, repeatable } from '../flag-parsers.ts';
+import {
+  addNatsFlags,
+  addProcessFlags,
+  addRedisFlags,
+  type NatsFlags,
+  type ProcessFlags,
+  type RedisFlags,
+  timeOption,
+} from '../service-flags.ts';
+
+export interface WorkerFlags extends NatsFlags, RedisFlags, ProcessFlags {
+  readonly cluster: string;
+  readonly grantTtl: number;
+  readonly kubernetes?: boolean;
+  readonly kubeconfig?: string;
+  readonly kubernetesNamespace?: readonly string[];
+}
+
+export function workerCommand(): Command {
+  const command = new Command('worker')
+    .description("Run one cluster's allocator")
+    .requiredOption('--cluster <name>', 'the cluster that it serves', matching(SYNTAX.cluster))
+    .addOption(
+      timeOption('--grant-ttl <time>', 'how long an allocation can be undone', DEFAULTS.grantTtlMs, durationFrom('1s')),
+    )
+    .optionsGroup('Kubernetes:')
+    .option('--kubernetes', 'allocate the GameServers of an Agones cluster')
+    .option('--kubeconfig <file>', 'in place of the usual kubeconfig or the in-cluster account')
+    .option(
+      '--kubernetes-namespace <name>',
+      'serve only this namespace; repeat it for several',
+      repeatable(matching(SYNTAX.namespace)),
+    );
+  addNatsFlags(command);
+  addRedisFlags(command);
+  addProcessFlags(command);
+  return command.action(async (flags: WorkerFlags) => {
+    if (!flags.kubernetes && (flags.kubeconfig || flags.kubernetesNamespace)) {
+      command.error('--kubeconfig and --kubernetes-namespace need --kubernetes');
+    }
+    const { runWorker } = await import('../wiring/worker.ts');
+    await runWorker(flags);
+  });
+}

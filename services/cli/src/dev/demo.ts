@@ -1,0 +1,83 @@
+import {
+  DEFAULT_NAMESPACE,
+  type GameServer,
+  isGameServer,
+  type Located,
+  type Policy,
+  REGION_LABEL,
+} from '@usher/model';
+import type { Log } from '@usher/runtime';
+import { type Backend, Store } from '@usher/store';
+
+// The addresses are from the ranges set aside for documentation.
+const REGIONS = [
+  { name: 'eu', priority: 1, weight: 100, network: '192.0.2' },
+  { name: 'us', priority: 2, weight: 75, network: '198.51.100' },
+  { name: 'ap', priority: 2, weight: 25, network: '203.0.113' },
+] as const;
+type Region = (typeof REGIONS)[number];
+
+const NODES = 4;
+const SERVERS_PER_NODE = 25;
+const MATCH_MS = 30_000;
+
+export const DEMO_LOCAL_CLUSTER = REGIONS[0].name;
+export const DEMO_SUMMARY = `${REGIONS.map(({ name }) => name).join(', ')}, each with ${NODES * SERVERS_PER_NODE} simulated servers whose matches last ${MATCH_MS / 1000} s`;
+
+function policyOf({ name, priority, weight }: Region): Policy {
+  return {
+    apiVersion: 'multicluster.agones.dev/v1',
+    kind: 'GameServerAllocationPolicy',
+    metadata: { name, namespace: DEFAULT_NAMESPACE, labels: { [REGION_LABEL]: name } },
+    spec: { priority, weight, connectionInfo: { clusterName: name } },
+  } as Policy;
+}
+
+function serversOf({ name, network }: Region): Located<GameServer>[] {
+  return Array.from({ length: NODES * SERVERS_PER_NODE }, (_, index) => {
+    const node = Math.floor(index / SERVERS_PER_NODE) + 1;
+    return {
+      apiVersion: 'agones.dev/v1',
+      kind: 'GameServer',
+      metadata: {
+        name: `arena-${name}-${String(index + 1).padStart(3, '0')}`,
+        namespace: DEFAULT_NAMESPACE,
+        clusterName: name,
+        labels: { game: 'arena' },
+      },
+      status: {
+        state: 'Ready',
+        address: `${network}.${node}`,
+        nodeName: `${name}-node-${node}`,
+        ports: [{ name: 'default', port: 7000 + (index % SERVERS_PER_NODE) }],
+        counters: { rooms: { count: 0, capacity: 4 } },
+        lists: { players: { capacity: 16, values: [] } },
+      },
+    };
+  });
+}
+
+export function demoObjects(): Located[] {
+  return REGIONS.flatMap((region) => [policyOf(region), ...serversOf(region)]);
+}
+
+/** Ends each match after a while, on the servers that the backend holds now, by putting them back as they were. */
+export async function recycleServers(backend: Backend, log: Log): Promise<void> {
+  const store = new Store(backend, log);
+  await store.sync();
+  const fresh = new Map(store.list().entries.map(({ key, object }) => [key, object]));
+  const matches = new Map<string, NodeJS.Timeout>();
+  store.follow(({ key, after }) => {
+    const [server, original] = [after?.object, fresh.get(key)];
+    if (!original || !isGameServer(server) || server.status.state !== 'Allocated') {
+      clearTimeout(matches.get(key));
+      matches.delete(key);
+    } else if (!matches.has(key)) {
+      // It fails only if the server has just been deleted.
+      matches.set(
+        key,
+        setTimeout(() => store.update(original).catch(() => {}), MATCH_MS),
+      );
+    }
+  });
+}

@@ -1,0 +1,102 @@
+import { DEFAULTS } from '@usher/model';
+import { type Command, Option } from 'commander';
+import { duration, durationFrom, formatDuration, numberBetween, port } from './flag-parsers.ts';
+
+// The flags that services share. Each group has a type for its values and a function that adds it.
+
+export const timeOption = (flags: string, description: string, defaultMs: number, parse = duration) =>
+  new Option(flags, description).argParser(parse).default(defaultMs, formatDuration(defaultMs));
+
+export interface ProcessFlags {
+  readonly host: string;
+  readonly opsPort?: number;
+  readonly logLevel: string;
+}
+
+export function addProcessFlags(command: Command): void {
+  const levels = ['debug', 'info', 'warn', 'error', 'silent'];
+  command
+    .optionsGroup('Process:')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--ops-port <port>', 'serve /live, /ready and /metrics here, without credentials', port)
+    .addOption(new Option('--log-level <level>', 'debug logs every request').choices(levels).default('info'));
+}
+
+export interface NatsFlags {
+  readonly nats: string;
+  readonly natsCreds?: string;
+  readonly natsCa?: string;
+  readonly natsCert?: string;
+  readonly natsKey?: string;
+}
+
+function addTlsFiles(command: Command, flag: 'nats' | 'redis', name: string): void {
+  command
+    .option(`--${flag}-ca <file>`, `the authority that signed the certificate of ${name}`)
+    .option(`--${flag}-cert <file>`, `a client certificate for ${name}`)
+    .option(`--${flag}-key <file>`, "that certificate's private key")
+    .hook('preAction', () => {
+      const { [`${flag}Cert`]: cert, [`${flag}Key`]: key } = command.opts();
+      if (!cert !== !key) command.error(`--${flag}-cert and --${flag}-key must be given together`);
+    });
+}
+
+export function addNatsFlags(command: Command): void {
+  command
+    .optionsGroup('NATS:')
+    .requiredOption('--nats <url>', 'nats://[user:password@]host:port, or tls://...; several with commas')
+    .option('--nats-creds <file>', 'a NATS credentials file');
+  addTlsFiles(command, 'nats', 'NATS');
+}
+
+export interface RedisFlags {
+  readonly redis: string;
+  readonly redisReplicas: number;
+  readonly redisSentinelPassword?: string;
+  readonly redisCa?: string;
+  readonly redisCert?: string;
+  readonly redisKey?: string;
+}
+
+export function addRedisFlags(command: Command): void {
+  command
+    .optionsGroup('Redis:')
+    .requiredOption('--redis <url>', 'redis[s]://[user:password@]host:port[/db], or redis[s]+sentinel://hosts/NAME')
+    .option('--redis-replicas <n>', 'count a write only once this many replicas have it', numberBetween(0, 100), 0)
+    .option('--redis-sentinel-password <password>', 'the password of the sentinels themselves');
+  addTlsFiles(command, 'redis', 'Redis');
+}
+
+export interface ApiFlags {
+  readonly httpPort: number;
+  readonly grpcPort: number;
+  readonly strictRequests?: boolean;
+}
+
+export function addApiFlags(command: Command): void {
+  command
+    .optionsGroup('API:')
+    .option('--http-port <port>', 'the port for REST', port, 8080)
+    .option('--grpc-port <port>', 'the port for gRPC', port, 50051)
+    .option('--strict-requests', 'refuse a request with an unknown field, rather than warn of it');
+}
+
+export interface RoutingFlags {
+  readonly attemptTimeout: number;
+  readonly silence: number;
+  readonly keyTtl: number;
+  readonly secretsDir?: string;
+}
+
+export function addRoutingFlags(command: Command): void {
+  const { attemptTimeoutMs, silenceMs, keyTtlMs } = DEFAULTS;
+  const options = [
+    timeOption('--attempt-timeout <time>', 'give an attempt up after this', attemptTimeoutMs, durationFrom('50ms')),
+    // A worker's heartbeats are 250 ms apart.
+    timeOption('--silence <time>', 'give up on a worker not heard for this long', silenceMs, durationFrom('300ms')),
+    timeOption('--key-ttl <time>', 'how long a request key is remembered', keyTtlMs, durationFrom('1s')),
+    new Option('--secrets-dir <dir>', 'holds a folder for each secretName that policies use'),
+  ];
+  command.optionsGroup('Routing:');
+  for (const option of options) command.addOption(option);
+}

@@ -1,0 +1,25 @@
+import { SUBJECTS } from '@usher/protocol';
+import { closeOnSignal, createLog, type Log } from '@usher/runtime';
+import { Store } from '@usher/store';
+import { Worker } from '@usher/worker';
+import type { WorkerFlags } from '../commands/worker.ts';
+import { connectBus, connectRedis } from './connections.ts';
+import { openOpsPort } from './ops-port.ts';
+
+async function openCluster(flags: WorkerFlags, log: Log) {
+  const openRecords = () => connectRedis(flags, `cluster:${flags.cluster}`, log);
+  if (!flags.kubernetes) return { backend: openRecords() };
+  // Its client takes seconds to import.
+  const { connectKubernetes } = await import('@usher/kubernetes');
+  return connectKubernetes({ openRecords, kubeconfig: flags.kubeconfig, namespaces: flags.kubernetesNamespace, log });
+}
+
+export async function runWorker(flags: WorkerFlags): Promise<void> {
+  const { cluster, grantTtl: grantTtlMs } = flags;
+  const log = createLog(flags.logLevel);
+  const { backend, ...traits } = await openCluster(flags, log);
+  const bus = connectBus(flags, SUBJECTS.clusterInbox(cluster), log);
+  const worker = new Worker({ ...traits, cluster, bus, store: new Store(backend, log), log, grantTtlMs });
+  closeOnSignal(log, () => worker.close());
+  await openOpsPort(flags, worker, log);
+}
