@@ -5,6 +5,7 @@ import type { Store } from '@usher/store';
 import { Clock } from './clock.ts';
 import { Clusters } from './clusters/clusters.ts';
 import { Directory } from './clusters/directory.ts';
+import { Control } from './control/control.ts';
 import { Desk } from './desk.ts';
 import { Forwarders } from './endpoints/forwarders.ts';
 import { Ledger } from './ledger/ledger.ts';
@@ -37,6 +38,8 @@ export class Router {
   readonly drains: Drains;
   readonly clusters: Directory;
   readonly desk: Desk;
+  /** Lists, watches and writes objects. */
+  readonly objects: Control;
   readonly waitingRoom = new WaitingRoom();
   /** Each runs when the router begins to stop, to end what would otherwise stay open. */
   readonly onStopping: (() => void)[] = [];
@@ -80,6 +83,8 @@ export class Router {
       },
     });
     this.clusters = new Directory({ bus, clock, clusters, forwarders, policies, drains, undos });
+    this.objects = new Control({ clusters: this.clusters, policies, localCluster, log });
+    this.onStopping.push(() => this.objects.close());
     this.log = log;
     this.localCluster = localCluster;
     this.policies = policies;

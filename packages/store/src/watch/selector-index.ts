@@ -55,8 +55,8 @@ export class SelectorIndex<T> {
   /** The groups that select either object. */
   concerned(before: Resource | undefined, after: Resource | undefined): Group<T>[] {
     const met: Shelf<T>[] = [];
-    if (before) this.#collect(before, met);
-    if (after) this.#collect(after, met);
+    if (before) this.#collect(before, undefined, met);
+    if (after) this.#collect(after, before, met);
     if (met.length === 0) return [];
     const passes = ({ selection }: { selection: Selection }) =>
       (before && selects(selection, before)) || (after && selects(selection, after));
@@ -68,10 +68,13 @@ export class SelectorIndex<T> {
     return concerned;
   }
 
-  #collect(object: Resource, met: Shelf<T>[]): void {
+  /** Finds the shelves whose term the object meets. What it shares with `seen` has been looked up already. */
+  #collect(object: Resource, seen: Resource | undefined, met: Shelf<T>[]): void {
     const { labels } = object.metadata;
-    for (const key in labels) this.#lookUp(key, labels[key], met);
-    for (const { attribute, read } of FIELD_ATTRIBUTES) this.#lookUp(attribute, read(object), met);
+    for (const key in labels) if (labels[key] !== seen?.metadata.labels?.[key]) this.#lookUp(key, labels[key], met);
+    for (const { attribute, read } of FIELD_ATTRIBUTES) {
+      if (!seen || read(seen) !== read(object)) this.#lookUp(attribute, read(object), met);
+    }
     for (const shelf of this.#negative) if (selects(shelf.selection, object)) met.push(shelf);
   }
 

@@ -1,5 +1,6 @@
 import { Code, quote, UsherError } from '@usher/model';
 import { z } from 'zod';
+import { controlRoutes } from '../control/routes.ts';
 import type { Router } from '../router.ts';
 import { allocationRoutes, type RequestPolicy } from './allocation-routes.ts';
 import type { Operations } from './operations.ts';
@@ -55,6 +56,7 @@ function probeRoutes(router: Router): Route[] {
 export function allRoutes(router: Router, operations: Operations, policy: RequestPolicy): Route[] {
   return [
     ...allocationRoutes(operations, policy),
+    ...controlRoutes(router.objects),
     drainRoute(router, 'drain', 'Stop opening matches in a cluster'),
     drainRoute(router, 'undrain', 'Open matches in a cluster again'),
     ...probeRoutes(router),

@@ -1,0 +1,48 @@
+import { Code, UsherError } from '@usher/model';
+import type { Applied, EntryPage, Params } from '@usher/protocol';
+import { applyObjects, type Store } from '@usher/store';
+import type { Policies } from '../../routing/policies.ts';
+import { type Home, type Lease, NO_CLUSTER, type Writer } from '../home.ts';
+
+/** The policies that the router routes by. */
+export class PolicyStore implements Home, Writer {
+  readonly readOnly: string | undefined;
+  readonly #store: Store;
+
+  constructor({ store, readOnly }: Policies) {
+    this.#store = store;
+    this.readOnly = readOnly;
+  }
+
+  names(): readonly string[] {
+    return [NO_CLUSTER];
+  }
+
+  problem(): undefined {}
+
+  async list(_: string, { selection, ...page }: Params<'list'>): Promise<EntryPage> {
+    await this.#catchUp();
+    return this.#store.list(selection, page);
+  }
+
+  async apply(_: string, { items, ...options }: Params<'apply'>): Promise<readonly Applied[]> {
+    const results = await applyObjects(this.#store, items, options);
+    await this.#catchUp();
+    return results;
+  }
+
+  async delete(_: string, { key, version }: Params<'delete'>): Promise<void> {
+    if (this.readOnly) throw new UsherError(Code.FailedPrecondition, this.readOnly);
+    await this.#store.delete(key, version);
+    await this.#catchUp();
+  }
+
+  lease(): Lease {
+    return { store: this.#store, release() {} };
+  }
+
+  /** While Redis is down, the cached policies are still the ones in force. */
+  async #catchUp(): Promise<void> {
+    if (!this.#store.failure) await this.#store.sync().catch(() => {});
+  }
+}

@@ -1,0 +1,109 @@
+import { DEFAULT_NAMESPACE, FieldError, KINDS, type Kind, LIMITS } from '@usher/model';
+import type { z } from 'zod';
+import type { Caller } from '../api/caller.ts';
+import { defineRoute, type Route } from '../api/route.ts';
+import type { Control } from './control.ts';
+import { APPLY_BODY, APPLY_QUERY, DELETE_QUERY, GET_QUERY, LIST_QUERY, NAME } from './schemas.ts';
+
+/** A cluster's status tells of every namespace. */
+function checkRead(caller: Caller, kind: Kind, namespace: string | undefined): void {
+  if (namespace && kind.home !== 'router') caller.check('read', namespace);
+  else caller.checkUnconfined();
+}
+
+function checkMode(query: z.output<typeof LIST_QUERY>): void {
+  const misplaced = (query.watch ? (['continue'] as const) : (['resourceVersion', 'patches'] as const)).find(
+    (name) => query[name],
+  );
+  if (misplaced) throw new FieldError([misplaced], `${query.watch ? 'cannot go' : 'goes only'} with watch=true`);
+}
+
+function listRoute(control: Control, kind: Kind): Route {
+  return defineRoute({
+    method: 'GET',
+    path: `/v1/${kind.plural}`,
+    role: 'read',
+    summary: `List or watch ${kind.plural}`,
+    query: LIST_QUERY,
+    async handle({ caller, query, reply }) {
+      checkRead(caller, kind, query.namespace);
+      checkMode(query);
+      if (!query.watch) return control.list(kind, query, query.limit, query.continue);
+
+      const pipe = await control.watch(kind, query, query);
+      // The last header asks a proxy not to hold events back.
+      const headers = {
+        'content-type': 'application/x-ndjson',
+        'cache-control': 'no-store',
+        'x-accel-buffering': 'no',
+      };
+      reply.hijack().raw.writeHead(200, headers).flushHeaders();
+      return pipe(reply.raw);
+    },
+  });
+}
+
+function getRoute(control: Control, kind: Kind): Route {
+  return defineRoute({
+    method: 'GET',
+    path: `/v1/${kind.plural}/:name`,
+    role: 'read',
+    summary: `Get one ${kind.kind}`,
+    params: NAME,
+    query: GET_QUERY,
+    async handle({ caller, params: { name }, query: { cluster, namespace = DEFAULT_NAMESPACE } }) {
+      checkRead(caller, kind, namespace);
+      return control.get(kind, { cluster, namespace, name });
+    },
+  });
+}
+
+function deleteRoute(control: Control, kind: Kind): Route {
+  return defineRoute({
+    method: 'DELETE',
+    path: `/v1/${kind.plural}/:name`,
+    role: 'admin',
+    summary: `Delete one ${kind.kind}`,
+    params: NAME,
+    query: DELETE_QUERY,
+    async handle({ caller, params: { name }, query: { cluster, namespace = DEFAULT_NAMESPACE, resourceVersion } }) {
+      caller.check('admin', namespace);
+      await control.delete(kind, { cluster, namespace, name }, resourceVersion);
+      return { kind: kind.kind, namespace, name };
+    },
+  });
+}
+
+function applyRoute(control: Control): Route {
+  return defineRoute({
+    method: 'POST',
+    path: '/v1/apply',
+    role: 'admin',
+    summary: 'Create or update objects',
+    query: APPLY_QUERY,
+    body: APPLY_BODY,
+    maxBodyBytes: LIMITS.manifestBytes,
+    async handle({ caller, body, query: { cluster, conditional = false, dryRun = false } }) {
+      const items = await control.apply({
+        body,
+        cluster,
+        conditional,
+        dryRun,
+        permit: ({ metadata }) => caller.check('admin', metadata.namespace),
+      });
+      return { items };
+    },
+  });
+}
+
+/** The routes that read and write objects. */
+export function controlRoutes(control: Control): Route[] {
+  return [
+    applyRoute(control),
+    ...KINDS.flatMap((kind) => [
+      listRoute(control, kind),
+      getRoute(control, kind),
+      ...(kind.home === 'router' ? [] : [deleteRoute(control, kind)]),
+    ]),
+  ];
+}

@@ -1,0 +1,97 @@
+import { OBJECT_SCHEMAS } from '@usher/manifest';
+import {
+  FieldError,
+  LIMITS,
+  parseFieldSelector,
+  parseLabelSelector,
+  quote,
+  type Requirement,
+  SYNTAX,
+  type Syntax,
+} from '@usher/model';
+import { z } from 'zod';
+
+const DEFAULT_LIMIT = 500;
+
+/** A parameter that is empty counts as left out. */
+const optional = <T extends z.ZodType>(schema: T, description: string) =>
+  z.preprocess((value) => (value === '' ? undefined : value), schema.optional()).describe(description);
+
+const once = z.string({ error: 'must be given once' });
+
+const text = (rule: Syntax) =>
+  once.check(({ value, issues }) => {
+    const message = rule(value);
+    if (message) issues.push({ code: 'custom', input: value, message });
+  });
+
+const flag = (description: string) =>
+  optional(z.stringbool({ error: 'must be true or false' }), description).meta({ description, type: 'boolean' });
+
+const selector = (parse: (text: string) => Requirement[]) =>
+  once.transform((value, { issues }) => {
+    try {
+      return parse(value);
+    } catch (caught) {
+      if (!(caught instanceof FieldError)) throw caught;
+      issues.push({ code: 'custom', input: value, message: caught.problem });
+      return z.NEVER;
+    }
+  });
+
+/** A misspelt `dryRun` or `labelSelector` must not pass for none. */
+const query = <T extends z.ZodRawShape>(shape: T) =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `${quote(issue.keys[0] ?? '')} is not a parameter of this route; it takes ${Object.keys(shape).join(', ')}`
+        : undefined,
+  });
+
+const filter = {
+  cluster: optional(text(SYNTAX.cluster), 'Only this cluster'),
+  namespace: optional(text(SYNTAX.namespace), 'Only this namespace'),
+  labelSelector: optional(
+    selector(parseLabelSelector),
+    'As in Kubernetes: a=b, a!=b, a in (x,y), a notin (x,y), a, !a',
+  ),
+  fieldSelector: optional(selector(parseFieldSelector), 'By field, such as status.state=Ready'),
+};
+export type Filter = Partial<z.output<z.ZodObject<typeof filter>>>;
+
+const limitRule = { error: `must be a whole number from 1 to the limit of ${LIMITS.pageItems}` };
+const limit = z.coerce.number(limitRule).int(limitRule).min(1, limitRule).max(LIMITS.pageItems, limitRule);
+
+export const LIST_QUERY = query({
+  ...filter,
+  limit: optional(limit, `The most items on a page; ${DEFAULT_LIMIT} unless given`).transform(
+    (given) => given ?? DEFAULT_LIMIT,
+  ),
+  continue: optional(once, 'From the previous page'),
+  watch: flag('Stream events, one JSON line each, in place of a page'),
+  resourceVersion: optional(once, 'With watch: resume after this list or bookmark'),
+  patches: flag('With watch: send PATCHED, with a JSON merge patch, in place of MODIFIED'),
+});
+
+const place = {
+  cluster: optional(text(SYNTAX.cluster), "The router's local cluster unless given"),
+  namespace: optional(text(SYNTAX.namespace), '"default" unless given'),
+};
+
+export const NAME = z.object({ name: z.string() });
+export const GET_QUERY = query(place);
+export const DELETE_QUERY = query({
+  ...place,
+  resourceVersion: optional(once, 'Fail with 409 unless the object is still at this version'),
+});
+
+export const APPLY_QUERY = query({
+  cluster: optional(
+    text(SYNTAX.cluster),
+    "For objects with no metadata.clusterName; the router's local one unless given",
+  ),
+  conditional: flag('An item fails with 409 if its metadata.resourceVersion is stale'),
+  dryRun: flag('Say what would change, and change nothing'),
+});
+
+export const APPLY_BODY = z.object({ items: z.array(z.union(Object.values(OBJECT_SCHEMAS))) });

@@ -1,0 +1,172 @@
+import type { Writable } from 'node:stream';
+import { UsherError } from '@usher/model';
+import { Bell } from '@usher/runtime';
+import { NO_CLUSTER, type Scope } from '../home.ts';
+import { type Positions, writeVersion } from '../tokens.ts';
+import { Feed } from './feed.ts';
+import { bookmarkLine, changeLine, errorLine } from './lines.ts';
+
+/** How long the response waits for its clusters, so that a position that is too old can be its status. */
+const HEADERS_MS = 2000;
+/** How long the first bookmark waits for a cluster that seems well and is still loading. */
+const OPENING_MS = 20_000;
+const BOOKMARK_MS = 5000;
+const WRITE_CHARACTERS = 64 * 1024;
+
+export interface WatchRequest {
+  readonly scope: Scope;
+  readonly after?: Positions;
+  readonly patches: boolean;
+}
+
+interface Owner {
+  /** Asks for a call of `send`. */
+  schedule(watch: Watch): void;
+  ended(watch: Watch, reason: UsherError | undefined): void;
+}
+
+/** One reader's watch over any number of stores, merged into one stream of lines. */
+export class Watch {
+  readonly #request: WatchRequest;
+  readonly #owner: Owner;
+  readonly #feeds = new Map<string, Feed>();
+  /** Those whose initial state a bookmark has shown to be on the way. */
+  readonly #announced = new Set<Feed>();
+  readonly #startedAt = performance.now();
+  readonly #woken = new Bell();
+  #output: Writable | undefined;
+  /** Not every cluster that answers has given its initial state, or its replay. */
+  #opening = true;
+  #bookmark = { at: this.#startedAt, unreachable: '', outdated: false, due: false };
+  #ended = false;
+  #reason: UsherError | undefined;
+
+  constructor(request: WatchRequest, owner: Owner) {
+    this.#request = request;
+    this.#owner = owner;
+  }
+
+  /** Throws if the watch cannot begin. */
+  async open(): Promise<void> {
+    const { scope, after } = this.#request;
+    this.#join([...scope.home.names(), ...(after?.keys() ?? [])]);
+    await this.#woken.until(() => !!this.#failure || this.#all.every(({ joining }) => !joining), HEADERS_MS);
+    const failure = this.#failure;
+    if (!failure) return;
+    this.end(failure);
+    throw failure;
+  }
+
+  pipe(output: Writable): void {
+    this.#output = output;
+    output.on('drain', this.#wake).on('close', () => this.end());
+    if (this.#reason) output.end(errorLine(this.#reason));
+    else if (output.destroyed) this.end();
+    else this.#wake();
+  }
+
+  /** Takes in the clusters that have come or returned, and sees whether a bookmark is due. */
+  review(names: readonly string[]): void {
+    if (this.#ended) return;
+    const { at, unreachable, outdated } = this.#bookmark;
+    if (this.#opening || outdated || performance.now() - at >= BOOKMARK_MS || unreachable !== String(this.#missing)) {
+      this.#bookmark.due = true;
+      this.send();
+    }
+    // Joining comes last, or the bookmark would call a new cluster unreachable for not having answered at once.
+    if (!this.#opening) this.#join([...names, ...this.#feeds.keys()]);
+  }
+
+  /** Writes a share of what is waiting, if the reader has taken the last. */
+  send(): void {
+    const output = this.#output;
+    if (this.#ended || !output) return;
+    try {
+      if (this.#failure) throw this.#failure;
+      if (output.writableNeedDrain) return;
+      const text = this.#all.map((feed) => this.#read(feed)).join('') + this.#readBookmark();
+      if (text) output.write(text);
+    } catch (caught) {
+      this.end(UsherError.from(caught));
+    }
+  }
+
+  /** Without a reason, the reader has gone. */
+  end(reason?: UsherError): void {
+    if (this.#ended) return;
+    [this.#ended, this.#reason] = [true, reason];
+    for (const feed of this.#feeds.values()) feed.close();
+    if (reason) this.#output?.end(errorLine(reason));
+    this.#owner.ended(this, reason);
+  }
+
+  readonly #wake = () => {
+    this.#woken.ring();
+    this.#owner.schedule(this);
+  };
+
+  get #all(): Feed[] {
+    return [...this.#feeds.values()];
+  }
+
+  get #failure(): UsherError | undefined {
+    return this.#reason ?? this.#all.find(({ failure }) => failure)?.failure;
+  }
+
+  get #missing(): string[] {
+    const { home } = this.#request.scope;
+    const missing = this.#all.filter(({ name, complete }) => name !== NO_CLUSTER && (!complete || home.problem(name)));
+    return missing.map(({ name }) => name).sort();
+  }
+
+  #join(names: readonly string[]): void {
+    const { scope, after } = this.#request;
+    for (const name of scope.cluster ? [scope.cluster] : new Set(names)) {
+      const feed = this.#feeds.get(name) ?? new Feed(scope, name, after?.get(name), this.#wake);
+      this.#feeds.set(name, feed);
+      if (!scope.home.problem(name)) void feed.join();
+    }
+  }
+
+  #read(feed: Feed): string {
+    const { after, patches } = this.#request;
+    const isFresh = this.#opening && !after;
+    let text = '';
+    // The reader's bookmark says that it has nothing of this cluster. Resuming from that would miss deletions.
+    const warning = !isFresh && feed.starting && !this.#announced.has(feed) ? this.#bookmarkLine() : '';
+    if (warning) this.#announced.add(feed);
+    while (!isFresh || feed.behind) {
+      const { behind } = feed;
+      const projection = feed.next();
+      if (behind && !feed.behind && !this.#opening) this.#bookmark.due = true;
+      if (!projection) break;
+      this.#bookmark.outdated = true;
+      text += changeLine(projection, feed.name, patches);
+      if (text.length * this.#feeds.size < WRITE_CHARACTERS) continue;
+      this.#owner.schedule(this);
+      break;
+    }
+    return text && warning + text;
+  }
+
+  #readBookmark(): string {
+    if (this.#opening) {
+      const { home } = this.#request.scope;
+      const patient = performance.now() - this.#startedAt < OPENING_MS;
+      if (this.#all.some(({ name, behind, joining }) => behind || (joining && patient && !home.problem(name))))
+        return '';
+      this.#opening = false;
+      // Changes may have been held back for it.
+      this.#owner.schedule(this);
+    } else if (!this.#bookmark.due) {
+      return '';
+    }
+    this.#bookmark = { at: performance.now(), unreachable: String(this.#missing), outdated: false, due: false };
+    return this.#bookmarkLine();
+  }
+
+  #bookmarkLine(): string {
+    const positions = this.#all.flatMap(({ name, position }) => (position ? [[name, position] as const] : []));
+    return bookmarkLine(writeVersion(this.#request.scope.kind, new Map(positions)), this.#missing);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Writable } from 'node:stream';
+import { Code, LIMITS, UsherError } from '@usher/model';
+import { type Log, nextTurn, throttledWarn, type Warn } from '@usher/runtime';
+import type { Home } from '../home.ts';
+import { inTimeSlices } from '../time-slices.ts';
+import { Watch, type WatchRequest } from './watch.ts';
+
+const REVIEW_MS = 500;
+
+const stopping = () => new UsherError(Code.Unavailable, 'the router is stopping');
+
+/** All of a router's watches. One timer reviews them and one queue sends for them, so no number of them hogs it. */
+export class Watches {
+  readonly #warn: Warn;
+  readonly #limit: number;
+  readonly #all = new Map<Watch, Home>();
+  readonly #due = new Set<Watch>();
+  #timer: NodeJS.Timeout | undefined;
+  #sending = false;
+  #closed = false;
+
+  constructor(log: Log, limit: number = LIMITS.watchers) {
+    this.#warn = throttledWarn(log);
+    this.#limit = limit;
+  }
+
+  get count(): number {
+    return this.#all.size;
+  }
+
+  /** Gives the way to start writing events, which must be taken. Closing the output ends the watch. */
+  async open(request: WatchRequest): Promise<(output: Writable) => void> {
+    if (this.#closed) throw stopping();
+    if (this.#all.size >= this.#limit) {
+      throw new UsherError(Code.Unavailable, `this router has reached its limit of ${this.#limit} watchers`);
+    }
+    const watch = new Watch(request, this);
+    this.#all.set(watch, request.scope.home);
+    this.#timer ??= setTimeout(() => this.#review(), REVIEW_MS).unref();
+    await watch.open();
+    return (output) => watch.pipe(output);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const watch of this.#all.keys()) watch.end(stopping());
+  }
+
+  schedule(watch: Watch): void {
+    this.#due.add(watch);
+    if (!this.#sending) void this.#send();
+  }
+
+  ended(watch: Watch, reason: UsherError | undefined): void {
+    this.#all.delete(watch);
+    if (reason?.code === Code.ResourceExhausted) this.#warn('slow', { reason: reason.message }, 'dropped a watcher');
+  }
+
+  async #send(): Promise<void> {
+    this.#sending = true;
+    await nextTurn();
+    await inTimeSlices(this.#due, (watch) => {
+      this.#due.delete(watch);
+      watch.send();
+    });
+    this.#sending = false;
+    // Some may have fallen due between the end of the walk and here.
+    if (this.#due.size > 0) void this.#send();
+  }
+
+  async #review(): Promise<void> {
+    const names = new Map([...new Set(this.#all.values())].map((home) => [home, home.names()]));
+    await inTimeSlices(this.#all, ([watch, home]) => watch.review(names.get(home) ?? []));
+    this.#timer = this.#all.size > 0 ? this.#timer?.refresh() : undefined;
+  }
+}
