@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { quote } from '@usher/model';
 import type { Command } from 'commander';
 
@@ -14,5 +15,8 @@ export function readFlagsFromEnvironment(command: Command): void {
     if (!value || (isSwitch && OFF.includes(value))) continue;
     if (isSwitch && !ON.includes(value)) command.error(`${name} must be true or false, not ${quote(value)}`);
     option.env(name);
+    // Commander listens for a variable only if the option named it when it was added.
+    const events = command as unknown as EventEmitter;
+    events.on(`optionEnv:${option.name()}`, (text) => events.emit(`option:${option.name()}`, text));
   }
 }
