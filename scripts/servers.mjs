@@ -1,4 +1,4 @@
-// Makes sure that the tests can run nats-server and redis-server. What PATH lacks comes from the package manager.
+// Makes sure that the tests can run nats-server, redis-server and openssl. The package manager gives what PATH lacks.
 // Debian's packages are unpacked into .cache rather than installed: that needs no root and starts no service.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { CACHE, findProgram } from './programs.mjs';
 const SERVERS = {
   'nats-server': { apt: ['nats-server'], path: 'usr/sbin/nats-server', brew: 'nats-server' },
   'redis-server': { apt: ['redis-server', 'redis-tools'], path: 'usr/bin/redis-server', brew: 'redis' },
+  openssl: { apt: ['openssl'], path: 'usr/bin/openssl', brew: 'openssl' },
 };
 
 function unpackWithApt(names) {
