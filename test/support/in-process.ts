@@ -13,3 +13,12 @@ export async function startInProcess(objects, options = {}) {
   await eventually(() => router.readiness().ready && [...clusters.keys()].every(isHeard), 'the federation to start');
   return { ...front, router, clusters };
 }
+
+/** Gives a list that grows by each request's attempts, as `cluster: outcome`, once it has its answer. */
+export function recordAttempts(router) {
+  const requests = [];
+  router.desk.observers.push(({ attempts }) =>
+    requests.push(attempts.map((note) => `${note.cluster}: ${note.outcome}`)),
+  );
+  return requests;
+}

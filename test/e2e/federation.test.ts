@@ -1,0 +1,53 @@
+import { Code } from '@usher/model';
+import { expect, test } from 'vitest';
+import { inParallel, MULTI_CLUSTER } from '../support/callers.ts';
+import { gameServer, gameServers, policy } from '../support/objects.ts';
+import { startStack, startWorker } from '../support/stack.ts';
+
+test('own hardware serves first, then the two clouds, and then the error names all three', async () => {
+  const clusters = ['eu-metal', 'eu-cloud', 'us-cloud'];
+  const objects = [
+    policy('eu-metal'),
+    policy('eu-cloud', { priority: 2, weight: 75 }),
+    policy('us-cloud', { priority: 2, weight: 25 }),
+    ...clusters.map((cluster) => gameServer('arena', { cluster })),
+  ];
+  const { router } = await startStack({ clusters, objects });
+
+  const next = async () => (await router.rest.allocate(MULTI_CLUSTER)).reply.source;
+  expect(await next()).toBe('eu-metal');
+  expect([await next(), await next()].sort()).toEqual(['eu-cloud', 'us-cloud']);
+  const { status, message } = await router.rest.allocate(MULTI_CLUSTER);
+  expect(status).toBe(429);
+  for (const cluster of clusters) expect(message).toContain(`${cluster}: full`);
+});
+
+test('a new cluster serves as soon as its worker and policy appear', async () => {
+  const stack = await startStack({ clusters: ['a'], objects: [policy('a')] });
+  await (await startWorker('new.cluster', stack)).ready();
+  await stack.router.apply([gameServer('fresh', { cluster: 'new.cluster' }), policy('new.cluster', { priority: 2 })]);
+  expect((await stack.router.grpc.allocate(MULTI_CLUSTER)).reply).toMatchObject({ source: 'new.cluster' });
+});
+
+test('64 callers at two routers get 5,000 different servers, which stay Allocated when every process is killed', async () => {
+  const servers = ['a', 'b'].flatMap((cluster) => gameServers(cluster, 2500, { cluster }));
+  const { routers, workers } = await startStack({ routers: 2, objects: [policy('a'), policy('b'), ...servers] });
+  const [given, refusals] = [[], []];
+  await inParallel(64, async (caller) => {
+    const { code, reply } = await routers[caller % 2][caller % 8 < 2 ? 'rest' : 'grpc'].allocate(MULTI_CLUSTER);
+    if (reply) given.push(reply.gameServerName);
+    else refusals.push(code);
+    return Boolean(reply);
+  });
+  const names = servers.map(({ metadata }) => metadata.name).sort();
+  expect(given.sort()).toEqual(names);
+  expect(refusals).toEqual(Array(64).fill(Code.ResourceExhausted));
+
+  const processes = [...routers, ...Object.values(workers)];
+  await Promise.all(processes.map((each) => each.kill()));
+  await Promise.all(processes.map((each) => each.start()));
+  const [router] = routers;
+  await Promise.all([router.ready(), router.hears('a'), router.hears('b')]);
+  expect(await router.allocated()).toEqual(names);
+  expect((await router.rest.allocate(MULTI_CLUSTER)).status).toBe(429);
+}, 120_000);
