@@ -13,8 +13,13 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'main', include: ['**/*.test.ts'], exclude: ['**/node_modules', 'test/kubernetes'] },
+        test: {
+          name: 'main',
+          include: ['**/*.test.ts'],
+          exclude: ['**/node_modules', 'test/kubernetes', 'test/package'],
+        },
       },
+      { extends: true, test: { name: 'package', include: ['test/package/*.test.ts'] } },
       { extends: true, test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'] } },
     ],
   },

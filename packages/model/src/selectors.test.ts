@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { matchesLabels, parseFieldSelector, parseLabelSelector } from './index.ts';
+
+const LABELS = { game: 'arena', mode: '', 'example.com/tier': 'paid' };
+
+test.for([
+  ['', true],
+  ['game=arena', true],
+  ['game == arena , example.com/tier=paid', true],
+  ['game!=arena', false],
+  ['absent!=arena', true],
+  ['game in (duel, arena),mode', true],
+  ['game notin (duel,arena)', false],
+  ['mode=', true],
+  ['absent=', false],
+  ['!game', false],
+  ['!constructor', true],
+])('the selector "%s" matches: %s', ([text, matches]) => {
+  expect(matchesLabels(LABELS, parseLabelSelector(text))).toBe(matches);
+});
+
+test.for(['game=a=b', 'game in ()', 'game in (a', 'game,', 'a b', 'game=a b', '-game=a', 'game>1'])(
+  'the selector "%s" is refused',
+  (text) => expect(() => parseLabelSelector(text)).toThrow(/^labelSelector: /),
+);
+
+test('a field selector with an unknown field lists those that there are', () => {
+  expect(() => parseFieldSelector('status.State=Ready')).toThrow(/"status.State" is not one of .*status\.state/);
+});
