@@ -1,0 +1,175 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { keyOf } from '@usher/model';
+import { RedisBackend } from '@usher/store';
+import { expect, test } from 'vitest';
+import { cleanUp } from '../../../test/support/clean-up.ts';
+import { fleet, isRunning, play, REST_SERVER } from '../../../test/support/fleets.ts';
+import { callSdk, hostedCluster, selfOf } from '../../../test/support/hosted-cluster.ts';
+import { connectBus, log } from '../../../test/support/parts.ts';
+import { freePort } from '../../../test/support/places.ts';
+import { eventually } from '../../../test/support/processes.ts';
+import { startNats, startRedis } from '../../../test/support/servers.ts';
+
+const uidOf = (server) => server.metadata.uid;
+const pidOf = (server) => selfOf(server).pid;
+const inState = (servers, state) => servers.find(({ status }) => status.state === state);
+const seesMatch = (server) => eventually(async () => (await play(server.status)).state === 'Allocated');
+const statesOf = (cluster, server) =>
+  cluster.history.filter((each) => uidOf(each) === uidOf(server)).map(({ status }) => status.state);
+
+test('several hosts fill a fleet within their slots, and never start one server too many', async () => {
+  const cluster = await hostedCluster([fleet(4)]);
+  await Promise.all([1, 2, 2].map((slots, index) => cluster.startHost({ slots, nodeName: `node-${index}` })));
+  const servers = await cluster.reach('Ready', 'Ready', 'Ready', 'Ready');
+  expect(servers.map(({ metadata }) => metadata.name)).toEqual(['arena-0', 'arena-1', 'arena-2', 'arena-3']);
+  expect(new Set(cluster.history.map(uidOf)).size).toBe(4);
+  expect(servers.filter(({ status }) => status.nodeName === 'node-0').length).toBeLessThanOrEqual(1);
+});
+
+test('a port that something else holds is passed over', async () => {
+  const port = await freePort();
+  const squatter = createSocket('udp4').bind(port, '127.0.0.1');
+  await once(squatter, 'listening');
+  const cluster = await hostedCluster([fleet(1)]);
+  const warnings = [];
+  const warn = ({ error }) => warnings.push(error);
+  await cluster.startHost({ ports: [port, port], log: Object.assign(log.child({}), { warn }) });
+  await expect.poll(() => warnings).toContain(`too few ports are free from ${port} to ${port}`);
+  squatter.close();
+  expect((await cluster.reach('Ready'))[0].status.ports).toEqual([{ name: 'default', port }]);
+});
+
+test('a command that does not exist is refused at once', async () => {
+  const cluster = await hostedCluster([]);
+  await expect(cluster.startHost({ command: ['no-such-game'] })).rejects.toThrow('"no-such-game": it is not on PATH');
+});
+
+test('a crash loop is retried at growing intervals', async () => {
+  const cluster = await hostedCluster([fleet(1)]);
+  const starts = new Map();
+  cluster.store.follow(
+    ({ after }) => after?.object.status?.state === 'Scheduled' && starts.set(uidOf(after.object), Date.now()),
+  );
+  await cluster.startHost({ command: ['false'] });
+  await eventually(() => starts.size >= 4);
+  expect(statesOf(cluster, cluster.history[0])).toEqual(['Scheduled', 'Unhealthy']);
+  const times = [...starts.values()];
+  expect(times[3] - times[2]).toBeGreaterThanOrEqual(950);
+});
+
+test('a server without pings becomes Unhealthy, and is killed behind its wrapper when it ignores SIGTERM', async () => {
+  const health = { initialDelaySeconds: 1, periodSeconds: 1, failureThreshold: 1 };
+  const cluster = await hostedCluster([fleet(1, { health })]);
+  const command = ['sh', '-c', '"$@"; exit', 'sh', ...REST_SERVER, '--no-pings', '--stubborn'];
+  await cluster.startHost({ command, graceMs: 200 });
+  const server = await eventually(() => inState(cluster.history, 'Ready'));
+  await eventually(() => statesOf(cluster, server).includes('Unhealthy'));
+  await eventually(() => uidOf(cluster.servers()[0]) !== uidOf(server));
+  const socket = createSocket('udp4').bind(server.status.ports[0].port, '127.0.0.1');
+  cleanUp(() => socket.close());
+  await once(socket, 'listening');
+});
+
+test('a stopping host ends its idle servers, waits for its match, and leaves nothing behind', async () => {
+  const cluster = await hostedCluster([fleet(2)]);
+  const host = await cluster.startHost();
+  const before = await cluster.reach('Ready', 'Ready');
+  await cluster.allocate();
+  const closed = host.close();
+  const [match] = await cluster.reach('Allocated');
+  await seesMatch(match);
+  await callSdk(match, 'POST', '/ready');
+  await closed;
+  await cluster.reach();
+  expect(before.map(pidOf).filter(isRunning)).toEqual([]);
+  expect(statesOf(cluster, match).slice(-2)).toEqual(['Allocated', 'Shutdown']);
+});
+
+test('a match outlives its fleet, its record and a copy from before it began', async () => {
+  const cluster = await hostedCluster([fleet(2)]);
+  await cluster.startHost();
+  const before = await cluster.reach('Ready', 'Ready');
+  await cluster.allocate();
+  await cluster.store.delete('Fleet/default/arena');
+  const [match] = await cluster.reach('Allocated');
+  await cluster.store.delete(keyOf(match));
+  expect(await cluster.reach('Allocated')).toEqual([match]);
+  await cluster.store.update(before.find((server) => uidOf(server) === uidOf(match)));
+  expect(await cluster.reach('Allocated')).toEqual([match]);
+  expect(before.map(pidOf).filter(isRunning)).toEqual([pidOf(match)]);
+});
+
+test('a match that began while the host was cut off survives a scale-down', async () => {
+  const cluster = await hostedCluster([fleet(1)]);
+  const host = await cluster.startHost();
+  const [server] = await cluster.reach('Ready');
+  host.line.cut = true;
+  expect(await callSdk(server, 'POST', '/allocate')).toEqual({ status: 200 });
+  await cluster.scale(0);
+  await cluster.reach('Shutdown');
+  host.line.cut = false;
+  await cluster.reach('Allocated');
+  await seesMatch(server);
+});
+
+test("a silent host's Ready servers are withheld until it is back", async () => {
+  const hostTimeouts = { withholdMs: 1000, removeIdleMs: 60_000, removeHeldMs: 60_000 };
+  const cluster = await hostedCluster([fleet(1)], { hostTimeouts });
+  const host = await cluster.startHost();
+  const [server] = await cluster.reach('Ready');
+  host.line.cut = true;
+  await cluster.reach('RequestReady');
+  expect((await cluster.allocate()).outcome).toBe('full');
+  host.line.cut = false;
+  expect((await cluster.reach('Ready')).map(uidOf)).toEqual([uidOf(server)]);
+});
+
+test('another host takes over from a lost one, whose match is registered again when it returns', async () => {
+  const hostTimeouts = { withholdMs: 1000, removeIdleMs: 1000, removeHeldMs: 1500 };
+  const cluster = await hostedCluster([fleet(2)], { hostTimeouts });
+  const lost = await cluster.startHost({ nodeName: 'lost' });
+  await cluster.reach('Ready', 'Ready');
+  await cluster.allocate();
+  const [match, idle] = ['Allocated', 'Ready'].map((state) => inState(cluster.servers(), state));
+  await seesMatch(match);
+  lost.line.cut = true;
+  await cluster.reach();
+  await cluster.startHost({ nodeName: 'other' });
+  await cluster.reach('Ready', 'Ready');
+  lost.line.cut = false;
+  const returned = inState(await cluster.reach('Allocated', 'Ready'), 'Allocated');
+  expect(returned.metadata).toMatchObject({ name: 'arena-2', uid: uidOf(match) });
+  await eventually(() => !isRunning(pidOf(idle)));
+  await seesMatch(match);
+});
+
+test('a match goes on without NATS, without the worker, and when Redis comes back empty', async () => {
+  const [nats, redis] = await Promise.all([startNats(), startRedis({ args: ['--appendonly', 'no'] })]);
+  const cluster = await hostedCluster([fleet(2, { counters: { goals: { count: 0, capacity: 9 } } })], {
+    connect: () => connectBus(nats.url),
+    backend: (scope) => new RedisBackend({ url: redis.url, scope }, log),
+  });
+  await cluster.startHost();
+  const before = await cluster.reach('Ready', 'Ready');
+  await cluster.allocate();
+  const match = inState(cluster.servers(), 'Allocated');
+  await seesMatch(match);
+  const score = async () => (await callSdk(match, 'PATCH', '/v1beta1/counters/goals', { countDiff: 1 })).count;
+
+  await nats.kill();
+  expect(await score()).toBe('1');
+  await cluster.worker.close();
+  await nats.start();
+  expect(await score()).toBe('2');
+  await redis.restart();
+  await cluster.reach();
+  cluster.history.length = 0;
+  await cluster.startWorker();
+
+  const after = await cluster.reach('Allocated', 'Ready');
+  expect(after.map(uidOf)).toEqual(before.map(uidOf));
+  expect(inState(after, 'Allocated').status.counters.goals.count).toBe(2);
+  expect(statesOf(cluster, match)).toEqual(['Allocated']);
+  await seesMatch(match);
+});

@@ -1,0 +1,214 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { type Bus, ClusterLink, callWorker } from '@usher/bus';
+import {
+  type Fleet,
+  fleetOf,
+  type GameServer,
+  hostOf,
+  isGameServer,
+  isHeld,
+  isIdle,
+  keyOf,
+  type Labels,
+  messageOf,
+  objectKey,
+} from '@usher/model';
+import { type Entry, HOST_BEAT_MS } from '@usher/protocol';
+import { Bell, type Readiness, throttledWarn, type Warn } from '@usher/runtime';
+import { RemoteBackend, Store, type StoreEvent } from '@usher/store';
+import { BackOff } from './back-off.ts';
+import { checkCommand } from './child.ts';
+import { Game, type GameOptions } from './game.ts';
+import { findPorts, type PortRange } from './ports.ts';
+import { Registration } from './registration.ts';
+import { freeName, isShort, newServer, portNames, type Site } from './replicas.ts';
+
+const LOOK_MS = 250;
+/** How long a stopping host waits for the cluster to confirm that an idle server was not just allocated. */
+const CONFIRM_MS = 10_000;
+
+export interface HostOptions extends GameOptions {
+  readonly bus: Bus;
+  readonly cluster: string;
+  readonly namespace: string;
+  readonly fleet: string;
+  /** The most processes to run at a time. */
+  readonly slots: number;
+  /** Where players reach this machine. */
+  readonly address: string;
+  readonly ports: PortRange;
+  readonly nodeName?: string;
+  readonly labels?: Labels;
+}
+
+/** Runs one machine's share of a fleet. */
+export class Host {
+  readonly #options: HostOptions;
+  readonly #site: Site;
+  readonly #fleetKey: string;
+  readonly #store: Store;
+  readonly #warn: Warn;
+  readonly #games = new Set<Game>();
+  readonly #backOff = new BackOff();
+  readonly #news = new Bell();
+  readonly #beats: NodeJS.Timeout;
+  readonly #running: Promise<void>;
+  readonly #abandon = () => {
+    for (const game of this.#games) game.abandon({ endMatch: this.#closedAt !== undefined });
+  };
+  #changed = false;
+  /** The epoch in which the fleet was last seen. */
+  #fleetEpoch: string | undefined;
+  #closedAt: number | undefined;
+  #endMatches = false;
+
+  constructor(options: HostOptions) {
+    const { bus, cluster, namespace, fleet, address, log, nodeName = hostname(), labels = {} } = options;
+    checkCommand(options.command);
+    const host = `${nodeName}-${randomBytes(4).toString('hex')}`;
+    this.#options = options;
+    this.#site = { host, nodeName, address, labels };
+    this.#fleetKey = objectKey('Fleet', namespace, fleet);
+    this.#warn = throttledWarn(log);
+    this.#store = new Store(new RemoteBackend(new ClusterLink(bus, cluster)), log);
+    this.#store.follow((event) => this.#notice(event));
+    // Beats go to any worker and never wait for one another, so that one frozen worker cannot silence a host.
+    const beat = () => callWorker(bus, { cluster, method: 'hostAlive', params: { host }, timeoutMs: HOST_BEAT_MS });
+    this.#beats = setInterval(beat, HOST_BEAT_MS);
+    process.on('exit', this.#abandon);
+    log.info({ cluster, namespace, fleet, host }, 'host started');
+    this.#running = this.#run();
+  }
+
+  readiness(): Readiness {
+    const problems = {
+      nats: this.#options.bus.problem,
+      worker: this.#store.failure?.reason,
+      fleet: this.#store.get(this.#fleetKey) ? undefined : 'it does not exist',
+      host: this.#closedAt === undefined ? undefined : 'stopping',
+    };
+    return { ready: Object.values(problems).every((problem) => !problem), problems };
+  }
+
+  /** Stops idle servers, waits for the matches or ends them, and closes its bus. */
+  async close({ endMatches = false } = {}): Promise<void> {
+    this.#closedAt ??= performance.now();
+    this.#endMatches ||= endMatches;
+    const matches = [...this.#games].filter(({ server }) => isHeld(server)).length;
+    if (matches > 0 && !endMatches)
+      this.#options.log.info({ matches }, 'waiting for matches; signal again to end them');
+    this.#retire();
+    this.#wake();
+    await this.#running;
+    clearInterval(this.#beats);
+    process.off('exit', this.#abandon);
+    await this.#store.close();
+    await this.#options.bus.close();
+  }
+
+  #isOfFleet(server: GameServer): boolean {
+    return fleetOf(server) === this.#options.fleet && server.metadata.namespace === this.#options.namespace;
+  }
+
+  #wake(): void {
+    this.#changed = true;
+    this.#news.ring();
+  }
+
+  #notice({ key, before, after }: StoreEvent): void {
+    for (const { registration } of this.#games) {
+      if (registration.key === key) registration.observe(after as Entry<GameServer> | undefined);
+    }
+    const freed = !after && isGameServer(before?.object) && this.#isOfFleet(before.object);
+    if (freed || key === this.#fleetKey) this.#wake();
+  }
+
+  async #run(): Promise<void> {
+    for (let last = false; !last; ) {
+      last = this.#closedAt !== undefined && this.#games.size === 0;
+      this.#changed = false;
+      if (this.#closedAt !== undefined) this.#retire();
+      await this.#look().catch((caught) => {
+        // The store reports its own failures.
+        if (!this.#store.failure) this.#warn('look', { error: messageOf(caught) }, 'cannot start or remove a server');
+      });
+      if (!last) await this.#news.until(() => this.#changed, LOOK_MS);
+    }
+  }
+
+  #retire(): void {
+    const unconfirmed = performance.now() - (this.#closedAt ?? performance.now()) > CONFIRM_MS;
+    for (const { registration, server } of this.#games) {
+      registration.retire();
+      const overdue = unconfirmed && isIdle(server) && this.#store.failure !== undefined;
+      if (this.#endMatches || overdue) void registration.end('Shutdown');
+    }
+  }
+
+  async #look(): Promise<void> {
+    await this.#store.sync();
+    const fleet = this.#store.get<Fleet>(this.#fleetKey)?.object;
+    const epoch = this.#store.position?.epoch;
+    // A fleet that went with the backend's history was lost rather than deleted, and its servers stay.
+    if (!fleet && epoch === this.#fleetEpoch) this.#retire();
+    if (fleet) this.#fleetEpoch = epoch;
+    await this.#sweep();
+    if (this.#closedAt !== undefined) return;
+    if (!fleet) return this.#warn('fleet', { fleet: this.#options.fleet }, 'waiting for the fleet to be applied');
+    if (this.#games.size < this.#options.slots && !this.#backOff.waiting) await this.#claim(fleet);
+  }
+
+  #serversOnNode(): GameServer[] {
+    return this.#store.getByIndex<GameServer>('node', this.#site.nodeName).map(({ object }) => object);
+  }
+
+  /**
+   * Removes this host's objects that have no process: those that have ended, and claims whose answer was lost. It also
+   * removes what the worker has withheld of an earlier host on this machine, so that a restart need not wait for that.
+   */
+  async #sweep(): Promise<void> {
+    const running = new Set([...this.#games].map(({ registration }) => `${registration.key} ${registration.uid}`));
+    const isStray = (server: GameServer) =>
+      hostOf(server) === this.#site.host
+        ? !running.has(`${keyOf(server)} ${server.metadata.uid}`)
+        : hostOf(server) && server.status.state === 'RequestReady' && this.#isOfFleet(server);
+    const remove = (server: GameServer) =>
+      this.#store.write((draft) => {
+        const key = keyOf(server);
+        return { result: null, delete: draft.get(key) === server ? key : undefined };
+      });
+    const strays = this.#serversOnNode().filter(isStray);
+    await Promise.all(strays.map(remove));
+    if (strays.length > 0) await this.#store.sync();
+  }
+
+  async #claim(fleet: Fleet): Promise<void> {
+    const store = this.#store;
+    if (!isShort(store, fleet)) return;
+    const name = freeName(store, fleet.metadata.namespace, fleet.metadata.name);
+    const neighbours = [...this.#serversOnNode(), ...[...this.#games].map(({ server }) => server)];
+    const taken = new Set(neighbours.flatMap(({ status }) => status.ports?.map(({ port }) => port) ?? []));
+    const ports = await findPorts(this.#options.ports, portNames(fleet).length, taken);
+    const server = newServer(fleet, this.#site, name, ports);
+    const { result: claimed } = await store.write((draft) => {
+      const wanted = !draft.get(keyOf(server)) && draft.get(this.#fleetKey) === fleet && isShort(store, fleet);
+      return { result: wanted, put: wanted ? server : undefined };
+    });
+    if (claimed) void this.#play(new Game(new Registration(store, server, this.#warn), this.#options));
+    this.#wake();
+  }
+
+  async #play(game: Game): Promise<void> {
+    this.#games.add(game);
+    const failed = await game.run();
+    this.#games.delete(game);
+    if (failed) {
+      const delayMs = this.#backOff.fail(game.startedAt);
+      this.#warn('crash', { delayMs }, 'game servers are ending as soon as they start; waiting before the next');
+    } else if (game.server.status.state === 'Shutdown') {
+      this.#backOff.reset();
+    }
+    this.#wake();
+  }
+}
