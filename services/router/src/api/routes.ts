@@ -5,6 +5,7 @@ import type { Router } from '../router.ts';
 import { allocationRoutes, type RequestPolicy } from './allocation-routes.ts';
 import type { Operations } from './operations.ts';
 import { defineRoute, type Route } from './route.ts';
+import { scaleRoutes } from './scale-routes.ts';
 
 function drainRoute(router: Router, verb: 'drain' | 'undrain', summary: string): Route {
   return defineRoute({
@@ -57,6 +58,7 @@ export function allRoutes(router: Router, operations: Operations, policy: Reques
   return [
     ...allocationRoutes(operations, policy),
     ...controlRoutes(router.objects),
+    ...scaleRoutes(router),
     drainRoute(router, 'drain', 'Stop opening matches in a cluster'),
     drainRoute(router, 'undrain', 'Open matches in a cluster again'),
     ...probeRoutes(router),
