@@ -157,6 +157,16 @@ export class UsherClient {
     return (await this.#call<ScaleResult>({ ...post('/v1/scale', body), repeatable }, options)).body;
   }
 
+  /** Gives the size that was last asked for, and how far the object has come towards it. */
+  async readScale(
+    target: Omit<ScaleOptions, 'replicas' | 'preconditions'>,
+    options?: CallOptions,
+  ): Promise<ScaleResult> {
+    const { cluster, namespace, kind, name } = target;
+    const path = route(['scale'], { cluster, namespace, kind, name });
+    return (await this.#call<ScaleResult>({ method: 'GET', path, repeatable: true }, options)).body;
+  }
+
   /** Creates or updates objects. When only some are written, the error's `details` hold an Applied for each item. */
   async apply(items: readonly object[], options: ApplyOptions = {}): Promise<Applied[]> {
     const { cluster, dryRun, conditional } = options;

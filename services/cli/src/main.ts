@@ -11,6 +11,7 @@ import { getCommand } from './commands/get.ts';
 import { placeCommand } from './commands/place.ts';
 import { releaseCommand } from './commands/release.ts';
 import { routerCommand } from './commands/router.ts';
+import { scaleCommand } from './commands/scale.ts';
 import { statusCommand } from './commands/status.ts';
 import { undrainCommand } from './commands/undrain.ts';
 import { workerCommand } from './commands/worker.ts';
@@ -26,6 +27,7 @@ const CLIENT_COMMANDS = [
   applyCommand,
   getCommand,
   deleteCommand,
+  scaleCommand,
   statusCommand,
   drainCommand,
   undrainCommand,
