@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { applyPatch, diff } from './index.ts';
+import { applyPatch, diff, isDictionary } from './index.ts';
 
 const { object } = fc.letrec((part) => ({
   object: fc.dictionary(fc.constantFrom('a', 'b', 'constructor', '__proto__'), part('value')),
@@ -12,14 +12,17 @@ const { object } = fc.letrec((part) => ({
   ),
 }));
 
+/** Equality matchers stumble over a member named `constructor`. */
 const canonical = (value) =>
-  JSON.stringify(value, (_, part) =>
-    part?.constructor === Array || typeof part !== 'object' ? part : Object.entries(part).sort(),
-  );
+  isDictionary(value)
+    ? Object.keys(value)
+        .sort()
+        .map((name) => ({ name, value: canonical(value[name]) }))
+    : value;
 
 test('the difference between two objects, sent as JSON, turns one into the other', () => {
   const property = fc.property(object, object, (from, to) => {
-    expect(canonical(applyPatch(from, JSON.parse(JSON.stringify(diff(from, to)))))).toBe(canonical(to));
+    expect(canonical(applyPatch(from, JSON.parse(JSON.stringify(diff(from, to)))))).toEqual(canonical(to));
     expect(diff(to, JSON.parse(JSON.stringify(to)))).toEqual({});
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
