@@ -26,16 +26,14 @@ class LongInteger {
   constructor(readonly digits: string) {}
 }
 
-/** Parses a request's body. No body is an empty request. */
-export function parseJsonBody(bytes: Uint8Array): unknown {
+/** Parses a request's body. No body is an empty request. `long` stands in for an integer that a double may not hold. */
+export function parseJsonBody(bytes: Uint8Array, long = (digits: string): unknown => new LongInteger(digits)): unknown {
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}';
     const value: unknown = JSON.parse(text);
     if (!/\d{16}/.test(text)) return value;
     const marked = text.replace(LONG_INTEGER, (match, digits) => (digits ? `{"\\u0000":"${digits}"}` : match));
-    return JSON.parse(marked, (_, member) =>
-      typeof member?.['\0'] === 'string' ? new LongInteger(member['\0']) : member,
-    );
+    return JSON.parse(marked, (_, member) => (typeof member?.['\0'] === 'string' ? long(member['\0']) : member));
   } catch (caught) {
     throw new FieldError([], `the body is not valid JSON: ${messageOf(caught)}`);
   }

@@ -83,7 +83,7 @@ export class Router {
       },
     });
     this.clusters = new Directory({ bus, clock, clusters, forwarders, policies, drains, undos });
-    this.objects = new Control({ clusters: this.clusters, policies, localCluster, log });
+    this.objects = new Control({ clusters: this.clusters, policies, localCluster, log, isWarm: () => clusters.warm });
     this.onStopping.push(() => this.objects.close());
     this.log = log;
     this.localCluster = localCluster;

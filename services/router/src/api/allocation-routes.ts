@@ -4,17 +4,14 @@ import { allocation, decodeReply, parseJsonBody, placement, readJson } from '@us
 import type { FastifyReply } from 'fastify';
 import { type Envelope, encodeRequest, type Headers, type Operations } from './operations.ts';
 import type { Exchange, Route } from './route.ts';
+import { readTimeout, TIMEOUT_HEADER } from './timeout-header.ts';
+
+const HEADERS = { 'idempotency-key': 'Repeats of a key get the same server', ...TIMEOUT_HEADER };
 
 export interface RequestPolicy {
   /** Refuse a request with a field that the API does not have. */
   readonly strictRequests?: boolean;
   readonly onIgnoredFields?: (count: number) => void;
-}
-
-function readTimeout(header: string | string[] | undefined): number | undefined {
-  if (header === undefined) return undefined;
-  if (/^[1-9]\d{0,9}$/.test(String(header))) return Number(header);
-  throw new FieldError(['usher-timeout-ms'], 'must be a whole number of milliseconds above 0');
 }
 
 function envelopeOf({ caller, request, reply }: Exchange, warnings: readonly string[]): Envelope {
@@ -23,7 +20,7 @@ function envelopeOf({ caller, request, reply }: Exchange, warnings: readonly str
     caller,
     // Node reads a header as latin1, and the same key may come again in a JSON body.
     key: key && Buffer.from(String(key), 'latin1').toString(),
-    timeoutMs: readTimeout(request.headers['usher-timeout-ms']),
+    timeoutMs: readTimeout(request),
     warnings,
     onHangUp(listener) {
       if (request.socket.destroyed) listener();
@@ -58,6 +55,7 @@ export function allocationRoutes(operations: Operations, { strictRequests, onIgn
       path: '/gameserverallocation',
       role: 'allocate',
       summary: 'Allocate a game server, as with the Agones allocator',
+      headers: HEADERS,
       body: allocation.AllocationRequestSchema,
       answer: allocation.AllocationResponseSchema,
       async handle(exchange) {
@@ -76,6 +74,7 @@ export function allocationRoutes(operations: Operations, { strictRequests, onIgn
       path: '/v1/place',
       role: 'allocate',
       summary: 'Allocate in the region that suits the players, waiting for capacity if asked',
+      headers: HEADERS,
       body: placement.PlaceRequestSchema,
       answer: placement.PlaceResponseSchema,
       async handle(exchange) {

@@ -25,6 +25,10 @@ export interface Route<Params = unknown, Query = unknown> {
   /** What the body and the answer are, for the API's description. */
   readonly body?: z.ZodType | DescMessage;
   readonly answer?: z.ZodType | DescMessage;
+  /** Each line of an answer that is a stream. */
+  readonly event?: z.ZodType;
+  /** What each request header that it reads is for. */
+  readonly headers?: Readonly<Record<string, string>>;
   /** In place of the limit of an allocation request. */
   readonly maxBodyBytes?: number;
   /** Gives the answer, which is sent as JSON, or throws an UsherError. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { controlRoutes } from '../control/routes.ts';
 import type { Router } from '../router.ts';
 import { allocationRoutes, type RequestPolicy } from './allocation-routes.ts';
+import { withDescription } from './openapi/document.ts';
 import type { Operations } from './operations.ts';
 import { defineRoute, type Route } from './route.ts';
 import { scaleRoutes } from './scale-routes.ts';
@@ -55,12 +56,12 @@ function probeRoutes(router: Router): Route[] {
 
 /** Every REST route of a router. */
 export function allRoutes(router: Router, operations: Operations, policy: RequestPolicy): Route[] {
-  return [
+  return withDescription([
     ...allocationRoutes(operations, policy),
     ...controlRoutes(router.objects),
     ...scaleRoutes(router),
     drainRoute(router, 'drain', 'Stop opening matches in a cluster'),
     drainRoute(router, 'undrain', 'Open matches in a cluster again'),
     ...probeRoutes(router),
-  ];
+  ]);
 }

@@ -12,6 +12,9 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 const notItems = () => new FieldError([], 'the body must be one JSON object with a list of objects in "items"');
 
+/** A counter takes digits as text, which keeps them exact. */
+const exactly = (digits: string) => (Number.isSafeInteger(Number(digits)) ? Number(digits) : digits);
+
 /** Gives the place of the next comma or bracket that is not within the value at `from`, or the limit. */
 function endOfValue(body: Buffer, from: number, limit: number): number {
   let depth = 0;
@@ -67,6 +70,6 @@ function* itemTexts(body: Buffer): Generator<[index: number, text: Buffer]> {
 /** Checks each item of a request, and hands it on in its stored form. Throws a FieldError at the first fault. */
 export function readItems(body: Buffer, take: (object: Located) => void): Promise<void> {
   return inTimeSlices(itemTexts(body), ([index, text]) =>
-    within(['items', index], () => take(checkObject(parseJsonBody(text)))),
+    within(['items', index], () => take(checkObject(parseJsonBody(text, exactly)))),
   );
 }

@@ -11,6 +11,8 @@ export interface ApplyRequest extends ApplyOptions {
   readonly body: Buffer;
   /** For the objects that live in a cluster and name none. */
   readonly cluster: string;
+  /** By `performance.now()`. No page is sent after it. */
+  readonly deadline: number;
   /** Throws unless the object may be written. */
   readonly permit: (object: Located) => void;
   readonly writerOf: (store: string) => Writer;
@@ -64,19 +66,21 @@ function errorOf(results: readonly Applied[], missed: readonly Applied[]): Usher
 
 /** Writes nothing unless every item is valid. Then stores are written side by side, each a page at a time. */
 export async function applyItems(request: ApplyRequest): Promise<Applied[]> {
-  const { conditional, dryRun, writerOf } = request;
+  const { conditional, dryRun, deadline, writerOf } = request;
   const results: Applied[] = [];
   const applyTo = async ([store, pages]: [string, Page[]]) => {
-    // Once a store has not answered, each further page would only wait for it again.
-    let outage: Applied | undefined;
+    let stopped: string | undefined;
     for (const { items, places } of pages) {
-      const answers = outage
-        ? missedAll(items, 'failed', new UsherError(Code.Unavailable, `not sent, after: ${outage.note}`))
-        : await writerOf(store).apply(store, { items, conditional, dryRun });
+      const leftMs = deadline - performance.now();
+      if (leftMs <= 0) stopped ??= 'the deadline had passed';
+      const answers = stopped
+        ? missedAll(items, 'failed', new UsherError(Code.Unavailable, `not sent, since ${stopped}`))
+        : await writerOf(store).apply(store, { items, conditional, dryRun }, leftMs);
       for (const [index, answer] of answers.entries()) {
         results[places[index] as number] = store === NO_CLUSTER ? answer : { ...answer, cluster: store };
       }
-      outage ??= answers.find(({ code }) => code === Code.Unavailable);
+      // Once a store has not answered, each further page would only wait for it again.
+      stopped ??= answers.find(({ code }) => code === Code.Unavailable)?.note;
     }
   };
   await Promise.all([...(await plan(request))].map(applyTo));

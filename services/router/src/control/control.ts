@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import { Code, equals, type Kind, type Located, objectKey, present, UsherError } from '@usher/model';
 import type { Applied, ListResult } from '@usher/protocol';
-import type { Log } from '@usher/runtime';
+import { type Log, sleep } from '@usher/runtime';
 import type { Directory } from '../clusters/directory.ts';
 import type { Policies } from '../routing/policies.ts';
 import { type ApplyRequest, applyItems } from './apply.ts';
@@ -9,16 +9,21 @@ import { NO_CLUSTER, type Scope, type Writer } from './home.ts';
 import { ClusterStatuses } from './homes/cluster-statuses.ts';
 import { ClusterStores } from './homes/cluster-stores.ts';
 import { PolicyStore } from './homes/policy-store.ts';
-import { listPage } from './list.ts';
-import type { Filter } from './schemas.ts';
+import { listPage, type PageRequest } from './list.ts';
+import type { Filter } from './queries.ts';
 import { readVersion } from './tokens.ts';
 import { Watches } from './watch/watches.ts';
+
+const STARTING_MS = 2000;
+const STARTING_POLL_MS = 20;
 
 interface ControlOptions {
   readonly clusters: Directory;
   readonly policies: Policies;
   readonly localCluster: string;
   readonly log: Log;
+  /** Whether every running worker has had time to be heard. */
+  readonly isWarm: () => boolean;
 }
 
 /** Names one object. Without a cluster, it is in the router's local one. */
@@ -32,24 +37,26 @@ export interface ObjectName {
 export class Control {
   readonly #homes;
   readonly #watches: Watches;
-  readonly #localCluster: string;
+  readonly #options: ControlOptions;
 
-  constructor({ clusters, policies, localCluster, log }: ControlOptions) {
+  constructor(options: ControlOptions) {
+    const { clusters, policies, log } = options;
     this.#homes = {
       cluster: new ClusterStores(clusters, log),
       control: new PolicyStore(policies),
       router: new ClusterStatuses(clusters, log),
     };
     this.#watches = new Watches(log);
-    this.#localCluster = localCluster;
+    this.#options = options;
   }
 
   get watcherCount(): number {
     return this.#watches.count;
   }
 
-  list(kind: Kind, filter: Filter, limit: number, token?: string): Promise<ListResult> {
-    return listPage(this.#scopeOf(kind, filter), limit, token);
+  async list(kind: Kind, filter: Filter, page: PageRequest): Promise<ListResult> {
+    await this.#started(kind);
+    return listPage(this.#scopeOf(kind, filter), page);
   }
 
   /** Gives the way to start writing events, which must be taken. Closing the output ends the watch. */
@@ -59,10 +66,12 @@ export class Control {
     { resourceVersion, patches = false }: { resourceVersion?: string; patches?: boolean } = {},
   ): Promise<(output: Writable) => void> {
     const after = resourceVersion ? readVersion(kind, resourceVersion) : undefined;
+    await this.#started(kind);
     return this.#watches.open({ scope: this.#scopeOf(kind, filter), after, patches });
   }
 
   async get(kind: Kind, { cluster, namespace, name }: ObjectName): Promise<Located> {
+    await this.#started(kind);
     const store = this.#storeOf(kind, cluster);
     const { home, selection } = this.#scopeOf(kind, { namespace, fieldSelector: [equals('metadata.name', name)] });
     const [entry] = (await home.list(store, { selection, limit: 1 })).entries;
@@ -75,7 +84,7 @@ export class Control {
     cluster,
     ...request
   }: Omit<ApplyRequest, 'cluster' | 'writerOf'> & { cluster?: string }): Promise<Applied[]> {
-    return applyItems({ ...request, cluster: cluster ?? this.#localCluster, writerOf: this.#writerOf });
+    return applyItems({ ...request, cluster: cluster ?? this.#options.localCluster, writerOf: this.#writerOf });
   }
 
   /** With a version, only if the object is still at it. */
@@ -92,7 +101,18 @@ export class Control {
 
   readonly #writerOf = (store: string): Writer => (store === NO_CLUSTER ? this.#homes.control : this.#homes.cluster);
 
-  #storeOf({ home }: Kind, cluster = this.#localCluster): string {
+  /** A router that has just started knows of no cluster, and must not pass that off as an empty federation. */
+  async #started({ home }: Kind): Promise<void> {
+    const { isWarm, policies } = this.#options;
+    const isStarted = () => (home === 'control' ? policies.loaded : isWarm());
+    const end = performance.now() + STARTING_MS;
+    while (!isStarted() && performance.now() < end) await sleep(STARTING_POLL_MS);
+    if (isStarted()) return;
+    const missing = home === 'control' ? 'loaded its policies from Redis' : 'heard from NATS';
+    throw new UsherError(Code.Unavailable, `the router has not yet ${missing}`, { retryAfterMs: 1000 });
+  }
+
+  #storeOf({ home }: Kind, cluster = this.#options.localCluster): string {
     return home === 'cluster' ? cluster : NO_CLUSTER;
   }
 

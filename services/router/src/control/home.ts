@@ -19,7 +19,7 @@ export interface Home {
   names(): readonly string[];
   /** Why a store is known not to answer. */
   problem(name: string): string | undefined;
-  list(name: string, params: Params<'list'>): Promise<EntryPage>;
+  list(name: string, params: Params<'list'>, timeoutMs?: number): Promise<EntryPage>;
   lease(name: string): Lease;
 }
 
@@ -37,7 +37,7 @@ export interface Writer {
   /** Why nothing can be written to it. */
   readonly readOnly?: string;
   /** Says what became of each item, and never throws. */
-  apply(name: string, params: Params<'apply'>): Promise<readonly Applied[]>;
+  apply(name: string, params: Params<'apply'>, timeoutMs: number): Promise<readonly Applied[]>;
   delete(name: string, params: Params<'delete'>): Promise<void>;
 }
 

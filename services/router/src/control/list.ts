@@ -8,17 +8,26 @@ const MAX_FULL_MESSAGES = 16;
 /** What each cluster is asked for at least when all are asked at once, so that small ones need no second call. */
 const MIN_SHARE = 100;
 
+export interface PageRequest {
+  readonly limit: number;
+  readonly continue?: string;
+  readonly timeoutMs?: number;
+}
+
 /** One page of a list. It goes through the stores in the order of their names, and each in the order of its keys. */
 class Page {
   readonly #scope: Scope;
+  readonly #patienceMs: number | undefined;
   readonly #positions;
   readonly #unreachable: Set<string>;
   readonly #items: Located[] = [];
   #room: number;
   #fullMessages = 0;
 
-  constructor(scope: Scope, limit: number, from: Continuation | undefined) {
+  constructor(scope: Scope, { limit, timeoutMs }: PageRequest, from: Continuation | undefined) {
     this.#scope = scope;
+    // A silent cluster must leave time to answer with the others.
+    this.#patienceMs = timeoutMs && timeoutMs / 2;
     this.#room = limit;
     this.#positions = new Map(from?.positions);
     this.#unreachable = new Set(from?.unreachable);
@@ -64,7 +73,7 @@ class Page {
   async #ask(name: string, cursor: string | undefined, limit: number): Promise<EntryPage | undefined> {
     const { home, selection } = this.#scope;
     try {
-      const page = await home.list(name, { selection, cursor, limit });
+      const page = await home.list(name, { selection, cursor, limit }, this.#patienceMs);
       if (!this.#positions.has(name)) this.#positions.set(name, page.position);
       return page;
     } catch (caught) {
@@ -88,8 +97,8 @@ class Page {
   }
 }
 
-export function listPage(scope: Scope, limit: number, token?: string): Promise<ListResult> {
-  const from = token ? readContinue(scope.kind, token) : undefined;
-  const page = new Page(scope, limit, from);
+export function listPage(scope: Scope, request: PageRequest): Promise<ListResult> {
+  const from = request.continue ? readContinue(scope.kind, request.continue) : undefined;
+  const page = new Page(scope, request, from);
   return from ? page.resume(from) : page.fill(scope.cluster ? [scope.cluster] : scope.home.names());
 }

@@ -2,8 +2,18 @@ import { DEFAULT_NAMESPACE, FieldError, KINDS, type Kind, LIMITS } from '@usher/
 import type { z } from 'zod';
 import type { Caller } from '../api/caller.ts';
 import { defineRoute, type Route } from '../api/route.ts';
+import { readTimeout, TIMEOUT_HEADER } from '../api/timeout-header.ts';
+import { APPLY_ANSWER, APPLY_BODY, DELETE_ANSWER, eventOf, listOf, objectOf } from './bodies.ts';
 import type { Control } from './control.ts';
-import { APPLY_BODY, APPLY_QUERY, DELETE_QUERY, GET_QUERY, LIST_QUERY, NAME } from './schemas.ts';
+import { APPLY_QUERY, DELETE_QUERY, GET_QUERY, LIST_QUERY, NAME } from './queries.ts';
+
+const STREAM_HEADERS = {
+  'content-type': 'application/x-ndjson',
+  'cache-control': 'no-store',
+  connection: 'close',
+  // Asks a proxy not to hold events back.
+  'x-accel-buffering': 'no',
+};
 
 /** A cluster's status tells of every namespace. */
 function checkRead(caller: Caller, kind: Kind, namespace: string | undefined): void {
@@ -25,19 +35,16 @@ function listRoute(control: Control, kind: Kind): Route {
     role: 'read',
     summary: `List or watch ${kind.plural}`,
     query: LIST_QUERY,
-    async handle({ caller, query, reply }) {
+    headers: TIMEOUT_HEADER,
+    answer: listOf(kind),
+    event: eventOf(kind),
+    async handle({ caller, query, request, reply }) {
       checkRead(caller, kind, query.namespace);
       checkMode(query);
-      if (!query.watch) return control.list(kind, query, query.limit, query.continue);
+      if (!query.watch) return control.list(kind, query, { ...query, timeoutMs: readTimeout(request) });
 
       const pipe = await control.watch(kind, query, query);
-      // The last header asks a proxy not to hold events back.
-      const headers = {
-        'content-type': 'application/x-ndjson',
-        'cache-control': 'no-store',
-        'x-accel-buffering': 'no',
-      };
-      reply.hijack().raw.writeHead(200, headers).flushHeaders();
+      reply.hijack().raw.writeHead(200, STREAM_HEADERS).flushHeaders();
       return pipe(reply.raw);
     },
   });
@@ -51,6 +58,7 @@ function getRoute(control: Control, kind: Kind): Route {
     summary: `Get one ${kind.kind}`,
     params: NAME,
     query: GET_QUERY,
+    answer: objectOf(kind),
     async handle({ caller, params: { name }, query: { cluster, namespace = DEFAULT_NAMESPACE } }) {
       checkRead(caller, kind, namespace);
       return control.get(kind, { cluster, namespace, name });
@@ -66,6 +74,7 @@ function deleteRoute(control: Control, kind: Kind): Route {
     summary: `Delete one ${kind.kind}`,
     params: NAME,
     query: DELETE_QUERY,
+    answer: DELETE_ANSWER,
     async handle({ caller, params: { name }, query: { cluster, namespace = DEFAULT_NAMESPACE, resourceVersion } }) {
       caller.check('admin', namespace);
       await control.delete(kind, { cluster, namespace, name }, resourceVersion);
@@ -81,14 +90,17 @@ function applyRoute(control: Control): Route {
     role: 'admin',
     summary: 'Create or update objects',
     query: APPLY_QUERY,
+    headers: TIMEOUT_HEADER,
     body: APPLY_BODY,
+    answer: APPLY_ANSWER,
     maxBodyBytes: LIMITS.manifestBytes,
-    async handle({ caller, body, query: { cluster, conditional = false, dryRun = false } }) {
+    async handle({ caller, body, request, query: { cluster, conditional = false, dryRun = false } }) {
       const items = await control.apply({
         body,
         cluster,
         conditional,
         dryRun,
+        deadline: performance.now() + (readTimeout(request) ?? Number.POSITIVE_INFINITY),
         permit: ({ metadata }) => caller.check('admin', metadata.namespace),
       });
       return { items };

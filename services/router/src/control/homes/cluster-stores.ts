@@ -6,6 +6,7 @@ import type { Directory } from '../../clusters/directory.ts';
 import { type Home, type Lease, missedAll, type Writer } from '../home.ts';
 
 const LIST_MS = 3000;
+const APPLY_MS = 10_000;
 
 /** The stores of the clusters, reached through their workers. Only a cluster that is being watched is mirrored. */
 export class ClusterStores implements Home, Writer {
@@ -26,15 +27,15 @@ export class ClusterStores implements Home, Writer {
     return this.#clusters.problem(name);
   }
 
-  async list(name: string, params: Params<'list'>): Promise<EntryPage> {
-    return this.#linkTo(name).call('list', params, LIST_MS);
+  async list(name: string, params: Params<'list'>, timeoutMs = LIST_MS): Promise<EntryPage> {
+    return this.#linkTo(name).call('list', params, Math.min(timeoutMs, LIST_MS));
   }
 
-  async apply(name: string, params: Params<'apply'>): Promise<readonly Applied[]> {
+  async apply(name: string, params: Params<'apply'>, timeoutMs: number): Promise<readonly Applied[]> {
     const reason = this.problem(name);
     const result = reason
       ? ({ status: 'undelivered', reason } as const)
-      : await this.#clusters.link(name).send('apply', params);
+      : await this.#clusters.link(name).send('apply', params, Math.min(timeoutMs, APPLY_MS));
     if (result.status === 'answered') return result.value;
     const error = result.status === 'refused' ? result.error : unreachable(name, result.reason);
     return missedAll(params.items, result.status === 'unknown' && !params.dryRun ? 'unknown' : 'failed', error);

@@ -54,6 +54,8 @@ export class Feed {
   /** Starts to watch the store, unless it does already. A cluster that does not answer is left for another try. */
   async join(): Promise<void> {
     if (this.#watcher || this.#joining || this.#closed) return;
+    // A store keeps trying by itself, once for all its watchers.
+    if (this.#lease?.store.failure) return;
     this.#joining = true;
     this.#lease ??= this.#scope.home.lease(this.name);
     try {

@@ -11,6 +11,8 @@ const HEADERS_MS = 2000;
 /** How long the first bookmark waits for a cluster that seems well and is still loading. */
 const OPENING_MS = 20_000;
 const BOOKMARK_MS = 5000;
+/** How long a reader has to take the reason why its watch was ended. */
+const FAREWELL_MS = 60_000;
 const WRITE_CHARACTERS = 64 * 1024;
 
 export interface WatchRequest {
@@ -23,6 +25,11 @@ interface Owner {
   /** Asks for a call of `send`. */
   schedule(watch: Watch): void;
   ended(watch: Watch, reason: UsherError | undefined): void;
+}
+
+function finish(output: Writable, reason: UsherError): void {
+  const timer = setTimeout(() => output.destroy(), FAREWELL_MS).unref();
+  output.on('close', () => clearTimeout(timer)).end(errorLine(reason));
 }
 
 /** One reader's watch over any number of stores, merged into one stream of lines. */
@@ -60,7 +67,7 @@ export class Watch {
   pipe(output: Writable): void {
     this.#output = output;
     output.on('drain', this.#wake).on('close', () => this.end());
-    if (this.#reason) output.end(errorLine(this.#reason));
+    if (this.#reason) finish(output, this.#reason);
     else if (output.destroyed) this.end();
     else this.#wake();
   }
@@ -96,7 +103,7 @@ export class Watch {
     if (this.#ended) return;
     [this.#ended, this.#reason] = [true, reason];
     for (const feed of this.#feeds.values()) feed.close();
-    if (reason) this.#output?.end(errorLine(reason));
+    if (reason && this.#output) finish(this.#output, reason);
     this.#owner.ended(this, reason);
   }
 

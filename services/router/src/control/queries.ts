@@ -1,4 +1,3 @@
-import { OBJECT_SCHEMAS } from '@usher/manifest';
 import {
   FieldError,
   LIMITS,
@@ -93,5 +92,3 @@ export const APPLY_QUERY = query({
   conditional: flag('An item fails with 409 if its metadata.resourceVersion is stale'),
   dryRun: flag('Say what would change, and change nothing'),
 });
-
-export const APPLY_BODY = z.object({ items: z.array(z.union(Object.values(OBJECT_SCHEMAS))) });
