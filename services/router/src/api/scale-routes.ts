@@ -2,7 +2,7 @@ import { checkScale, SCALE_SCHEMA, SCALE_TARGET } from '@usher/manifest';
 import { Code, DEFAULT_NAMESPACE, UsherError } from '@usher/model';
 import { type Params, parseJsonBody, type ScaleResult } from '@usher/protocol';
 import { z } from 'zod';
-import { GET_QUERY } from '../control/schemas.ts';
+import { GET_QUERY } from '../control/queries.ts';
 import type { Router } from '../router.ts';
 import { defineRoute, type Route } from './route.ts';
 
