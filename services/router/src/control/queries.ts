@@ -24,8 +24,9 @@ const text = (rule: Syntax) =>
     if (message) issues.push({ code: 'custom', input: value, message });
   });
 
+/** One that is empty is refused, since a bare `?dryRun` must not pass for false. */
 const flag = (description: string) =>
-  optional(z.stringbool({ error: 'must be true or false' }), description).meta({ description, type: 'boolean' });
+  z.stringbool({ error: 'must be true or false' }).optional().meta({ description, type: 'boolean' });
 
 const selector = (parse: (text: string) => Requirement[]) =>
   once.transform((value, { issues }) => {
