@@ -1,6 +1,6 @@
 import { toBinary } from '@bufbuild/protobuf';
 import { ClusterLink } from '@usher/bus';
-import { Host } from '@usher/host';
+import { Host, PortPool } from '@usher/host';
 import { allocation, readJson } from '@usher/protocol';
 import { applyObjects } from '@usher/store';
 import { Worker } from '@usher/worker';
@@ -31,6 +31,7 @@ export async function hostedCluster(objects, { connect = undefined, backend = un
       .map(({ object }) => object)
       .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   const states = () => servers().map(({ status }) => status.state);
+  const ports = new PortPool(GAME_PORTS);
   let attempts = 0;
 
   const cluster = {
@@ -76,7 +77,7 @@ export async function hostedCluster(objects, { connect = undefined, backend = un
         const delivery = await request(subject, message, timeoutMs);
         return line.cut || line.loses(message) ? { status: 'unknown', reason: 'lost' } : delivery;
       };
-      const place = { cluster: 'eu', namespace: 'default', fleet: 'arena', address: '127.0.0.1', ports: GAME_PORTS };
+      const place = { cluster: 'eu', namespace: 'default', fleet: 'arena', address: '127.0.0.1', ports };
       const host = new Host({ bus, log, ...place, command: REST_SERVER, slots: 8, graceMs: 5000, ...options });
       cleanUp(() => host.close({ endMatches: true }));
       return Object.assign(host, { line });

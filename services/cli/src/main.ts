@@ -8,6 +8,7 @@ import { deleteCommand } from './commands/delete.ts';
 import { devCommand } from './commands/dev.ts';
 import { drainCommand } from './commands/drain.ts';
 import { getCommand } from './commands/get.ts';
+import { hostCommand } from './commands/host.ts';
 import { placeCommand } from './commands/place.ts';
 import { releaseCommand } from './commands/release.ts';
 import { routerCommand } from './commands/router.ts';
@@ -18,7 +19,7 @@ import { workerCommand } from './commands/worker.ts';
 import { readFlagsFromEnvironment } from './environment.ts';
 import { remark } from './output.ts';
 
-const SERVICE_COMMANDS = [devCommand, routerCommand, workerCommand];
+const SERVICE_COMMANDS = [devCommand, routerCommand, workerCommand, hostCommand];
 
 const CLIENT_COMMANDS = [
   allocateCommand,

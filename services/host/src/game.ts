@@ -67,10 +67,8 @@ export class Game {
     return (this.#fault !== undefined || sdk.askedToShutDown) && !this.#hadMatch && lifeMs < SHORT_LIFE_MS;
   }
 
-  /** For when the host's own process is exiting, and cannot wait. */
-  abandon({ endMatch }: { endMatch: boolean }): void {
-    if (!isHeld(this.server)) this.#child?.signal('SIGKILL');
-    else if (endMatch) this.#child?.signal('SIGTERM');
+  kill(): void {
+    this.#child?.signal('SIGKILL');
   }
 
   async #start(sdk: Sdk): Promise<{ close(): void }[]> {

@@ -10,6 +10,7 @@ import { connectBus, log } from '../../../test/support/parts.ts';
 import { freePort } from '../../../test/support/places.ts';
 import { eventually } from '../../../test/support/processes.ts';
 import { startNats, startRedis } from '../../../test/support/servers.ts';
+import { PortPool } from './ports.ts';
 
 const uidOf = (server) => server.metadata.uid;
 const pidOf = (server) => selfOf(server).pid;
@@ -34,15 +35,23 @@ test('a port that something else holds is passed over', async () => {
   const cluster = await hostedCluster([fleet(1)]);
   const warnings = [];
   const warn = ({ error }) => warnings.push(error);
-  await cluster.startHost({ ports: [port, port], log: Object.assign(log.child({}), { warn }) });
+  await cluster.startHost({
+    ports: new PortPool([port, port]),
+    log: { child: () => Object.assign(log.child({}), { warn }) },
+  });
   await expect.poll(() => warnings).toContain(`too few ports are free from ${port} to ${port}`);
   squatter.close();
   expect((await cluster.reach('Ready'))[0].status.ports).toEqual([{ name: 'default', port }]);
 });
 
-test('a command that does not exist is refused at once', async () => {
-  const cluster = await hostedCluster([]);
-  await expect(cluster.startHost({ command: ['no-such-game'] })).rejects.toThrow('"no-such-game": it is not on PATH');
+test('a port is promised to one process at a time, whether or not it has bound it', async () => {
+  const port = await freePort();
+  const pool = new PortPool([port, port]);
+  await expect(pool.take(2, new Set())).rejects.toThrow('too few ports');
+  const takes = await Promise.allSettled([1, 2].map(() => pool.take(1, new Set())));
+  expect(takes.map(({ value }) => value)).toEqual([[port], undefined]);
+  pool.giveBack([port]);
+  expect(await pool.take(1, new Set())).toEqual([port]);
 });
 
 test('a crash loop is retried at growing intervals', async () => {

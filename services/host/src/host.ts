@@ -18,11 +18,10 @@ import { type Entry, HOST_BEAT_MS } from '@usher/protocol';
 import { Bell, type Readiness, throttledWarn, type Warn } from '@usher/runtime';
 import { RemoteBackend, Store, type StoreEvent } from '@usher/store';
 import { BackOff } from './back-off.ts';
-import { checkCommand } from './child.ts';
 import { Game, type GameOptions } from './game.ts';
-import { findPorts, type PortRange } from './ports.ts';
+import type { PortPool } from './ports.ts';
 import { Registration } from './registration.ts';
-import { freeName, isShort, newServer, portNames, type Site } from './replicas.ts';
+import { freeName, isShort, newServer, portNames, portsOf, type Site } from './replicas.ts';
 
 const LOOK_MS = 250;
 /** How long a stopping host waits for the cluster to confirm that an idle server was not just allocated. */
@@ -37,7 +36,7 @@ export interface HostOptions extends GameOptions {
   readonly slots: number;
   /** Where players reach this machine. */
   readonly address: string;
-  readonly ports: PortRange;
+  readonly ports: PortPool;
   readonly nodeName?: string;
   readonly labels?: Labels;
 }
@@ -54,9 +53,6 @@ export class Host {
   readonly #news = new Bell();
   readonly #beats: NodeJS.Timeout;
   readonly #running: Promise<void>;
-  readonly #abandon = () => {
-    for (const game of this.#games) game.abandon({ endMatch: this.#closedAt !== undefined });
-  };
   #changed = false;
   /** The epoch in which the fleet was last seen. */
   #fleetEpoch: string | undefined;
@@ -64,10 +60,10 @@ export class Host {
   #endMatches = false;
 
   constructor(options: HostOptions) {
-    const { bus, cluster, namespace, fleet, address, log, nodeName = hostname(), labels = {} } = options;
-    checkCommand(options.command);
+    const { bus, cluster, namespace, fleet, address, nodeName = hostname(), labels = {} } = options;
     const host = `${nodeName}-${randomBytes(4).toString('hex')}`;
-    this.#options = options;
+    const log = options.log.child({ cluster, fleet });
+    this.#options = { ...options, log };
     this.#site = { host, nodeName, address, labels };
     this.#fleetKey = objectKey('Fleet', namespace, fleet);
     this.#warn = throttledWarn(log);
@@ -76,8 +72,7 @@ export class Host {
     // Beats go to any worker and never wait for one another, so that one frozen worker cannot silence a host.
     const beat = () => callWorker(bus, { cluster, method: 'hostAlive', params: { host }, timeoutMs: HOST_BEAT_MS });
     this.#beats = setInterval(beat, HOST_BEAT_MS);
-    process.on('exit', this.#abandon);
-    log.info({ cluster, namespace, fleet, host }, 'host started');
+    log.info({ namespace, host, address, slots: options.slots }, 'host started');
     this.#running = this.#run();
   }
 
@@ -96,15 +91,19 @@ export class Host {
     this.#closedAt ??= performance.now();
     this.#endMatches ||= endMatches;
     const matches = [...this.#games].filter(({ server }) => isHeld(server)).length;
-    if (matches > 0 && !endMatches)
-      this.#options.log.info({ matches }, 'waiting for matches; signal again to end them');
+    const { log } = this.#options;
+    if (matches > 0 && !endMatches) log.info({ matches }, 'waiting for matches; signal again to end them');
     this.#retire();
     this.#wake();
     await this.#running;
     clearInterval(this.#beats);
-    process.off('exit', this.#abandon);
     await this.#store.close();
     await this.#options.bus.close();
+  }
+
+  /** For when the process is exiting and cannot wait: kills what nobody would be left to stop. */
+  abandon({ endMatches = false } = {}): void {
+    for (const game of this.#games) if (endMatches || !isHeld(game.server)) game.kill();
   }
 
   #isOfFleet(server: GameServer): boolean {
@@ -155,7 +154,7 @@ export class Host {
     if (fleet) this.#fleetEpoch = epoch;
     await this.#sweep();
     if (this.#closedAt !== undefined) return;
-    if (!fleet) return this.#warn('fleet', { fleet: this.#options.fleet }, 'waiting for the fleet to be applied');
+    if (!fleet) return this.#warn('fleet', {}, 'waiting for the fleet to be applied');
     if (this.#games.size < this.#options.slots && !this.#backOff.waiting) await this.#claim(fleet);
   }
 
@@ -187,22 +186,28 @@ export class Host {
     const store = this.#store;
     if (!isShort(store, fleet)) return;
     const name = freeName(store, fleet.metadata.namespace, fleet.metadata.name);
-    const neighbours = [...this.#serversOnNode(), ...[...this.#games].map(({ server }) => server)];
-    const taken = new Set(neighbours.flatMap(({ status }) => status.ports?.map(({ port }) => port) ?? []));
-    const ports = await findPorts(this.#options.ports, portNames(fleet).length, taken);
+    const pool = this.#options.ports;
+    const ports = await pool.take(portNames(fleet).length, new Set(this.#serversOnNode().flatMap(portsOf)));
     const server = newServer(fleet, this.#site, name, ports);
-    const { result: claimed } = await store.write((draft) => {
-      const wanted = !draft.get(keyOf(server)) && draft.get(this.#fleetKey) === fleet && isShort(store, fleet);
-      return { result: wanted, put: wanted ? server : undefined };
-    });
-    if (claimed) void this.#play(new Game(new Registration(store, server, this.#warn), this.#options));
+    let claimed = false;
+    try {
+      ({ result: claimed } = await store.write((draft) => {
+        const wanted = !draft.get(keyOf(server)) && draft.get(this.#fleetKey) === fleet && isShort(store, fleet);
+        return { result: wanted, put: wanted ? server : undefined };
+      }));
+    } finally {
+      if (!claimed) pool.giveBack(ports);
+    }
+    if (claimed) void this.#play(server);
     this.#wake();
   }
 
-  async #play(game: Game): Promise<void> {
+  async #play(server: GameServer): Promise<void> {
+    const game = new Game(new Registration(this.#store, server, this.#warn), this.#options);
     this.#games.add(game);
     const failed = await game.run();
     this.#games.delete(game);
+    this.#options.ports.giveBack(portsOf(server));
     if (failed) {
       const delayMs = this.#backOff.fail(game.startedAt);
       this.#warn('crash', { delayMs }, 'game servers are ending as soon as they start; waiting before the next');

@@ -3,8 +3,6 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-export type PortRange = readonly [first: number, last: number];
-
 async function canBind(port: number): Promise<boolean> {
   const sockets = [createSocket('udp4').bind(port), createServer((socket) => socket.destroy()).listen(port)];
   const results = await Promise.allSettled(sockets.map((socket) => once(socket, 'listening')));
@@ -12,18 +10,38 @@ async function canBind(port: number): Promise<boolean> {
   return results.every(({ status }) => status === 'fulfilled');
 }
 
-/**
- * Finds ports that are free for both UDP and TCP, leaving out those promised to processes that may not have bound them
- * yet. The search starts at random, so that two hosts on a machine rarely want the same port at the same moment.
- */
-export async function findPorts([first, last]: PortRange, count: number, taken: ReadonlySet<number>) {
-  const size = last - first + 1;
-  const start = randomInt(size);
-  const found: number[] = [];
-  for (let step = 0; step < size && found.length < count; step++) {
-    const port = first + ((start + step) % size);
-    if (!taken.has(port) && (await canBind(port))) found.push(port);
+/** The game ports of a machine. The hosts of one process share a pool, since a game may be slow to bind its port. */
+export class PortPool {
+  readonly #first: number;
+  readonly #last: number;
+  readonly #promised = new Set<number>();
+
+  constructor([first, last]: readonly [number, number]) {
+    this.#first = first;
+    this.#last = last;
   }
-  if (found.length < count) throw new Error(`too few ports are free from ${first} to ${last}`);
-  return found;
+
+  /**
+   * Takes ports that are free for both UDP and TCP, other than those that other hosts are known to have promised. The
+   * search starts at random, so that two hosts on a machine rarely want the same port at the same moment.
+   */
+  async take(count: number, others: ReadonlySet<number>): Promise<number[]> {
+    const size = this.#last - this.#first + 1;
+    const start = randomInt(size);
+    const found: number[] = [];
+    for (let step = 0; step < size && found.length < count; step++) {
+      const port = this.#first + ((start + step) % size);
+      if (others.has(port) || this.#promised.has(port)) continue;
+      this.#promised.add(port);
+      if (await canBind(port)) found.push(port);
+      else this.#promised.delete(port);
+    }
+    if (found.length === count) return found;
+    this.giveBack(found);
+    throw new Error(`too few ports are free from ${this.#first} to ${this.#last}`);
+  }
+
+  giveBack(ports: readonly number[]): void {
+    for (const port of ports) this.#promised.delete(port);
+  }
 }

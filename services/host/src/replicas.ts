@@ -38,6 +38,8 @@ export function portNames({ spec }: Fleet): string[] {
   return names.length > 0 ? names : ['default'];
 }
 
+export const portsOf = ({ status }: GameServer): number[] => status.ports?.map(({ port }) => port) ?? [];
+
 export function newServer(fleet: Fleet, site: Site, name: string, ports: readonly number[]): GameServer {
   const { metadata = {}, spec = {} } = fleet.spec.template ?? {};
   const names = portNames(fleet);

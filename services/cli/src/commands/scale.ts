@@ -37,7 +37,9 @@ async function waitUntilSettled(client: UsherClient, target: Target, scaled: Sca
   const end = timeoutMs > 0 ? performance.now() + timeoutMs : Number.POSITIVE_INFINITY;
   let [latest, shown] = [scaled, ''];
   while (!latest.progress.settled) {
-    let line = `${latest.progress.current} of ${scaled.replicas}`;
+    const { current } = latest.progress;
+    let line =
+      current > scaled.replicas ? `${current}, going down to ${scaled.replicas}` : `${current} of ${scaled.replicas}`;
     await delay(POLL_MS);
     try {
       latest = await client.readScale(target, { timeoutMs: Math.max(1000, Math.min(5000, end - performance.now())) });
@@ -52,7 +54,7 @@ async function waitUntilSettled(client: UsherClient, target: Target, scaled: Sca
       throw new UsherError(Code.Aborted, `${describeObject(target)} has since been scaled to ${latest.replicas}`);
     }
     if (!latest.progress.settled && performance.now() > end) {
-      const message = `${describeObject(target)} is scaled, but after ${timeoutMs / 1000} s it has only reached ${line}`;
+      const message = `${describeObject(target)} is scaled, but after ${timeoutMs / 1000} s it is still at ${line}`;
       throw new UsherError(Code.DeadlineExceeded, message);
     }
   }

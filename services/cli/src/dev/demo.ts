@@ -1,5 +1,6 @@
 import {
   DEFAULT_NAMESPACE,
+  type Fleet,
   type GameServer,
   isGameServer,
   type Located,
@@ -20,9 +21,18 @@ type Region = (typeof REGIONS)[number];
 const NODES = 4;
 const SERVERS_PER_NODE = 25;
 const MATCH_MS = 30_000;
+const HOSTED_REPLICAS = 2;
+const LABELS = { game: 'arena' };
+const ROOM = { counters: { rooms: { count: 0, capacity: 4 } }, lists: { players: { capacity: 16, values: [] } } };
 
 export const DEMO_LOCAL_CLUSTER = REGIONS[0].name;
-export const DEMO_SUMMARY = `${REGIONS.map(({ name }) => name).join(', ')}, each with ${NODES * SERVERS_PER_NODE} simulated servers whose matches last ${MATCH_MS / 1000} s`;
+
+export function demoSummary(hosted: boolean): string {
+  const servers = hosted
+    ? `a fleet "arena" of ${HOSTED_REPLICAS} game servers`
+    : `${NODES * SERVERS_PER_NODE} simulated servers whose matches last ${MATCH_MS / 1000} s`;
+  return `${REGIONS.map(({ name }) => name).join(', ')}, each with ${servers}`;
+}
 
 function policyOf({ name, priority, weight }: Region): Policy {
   return {
@@ -43,22 +53,31 @@ function serversOf({ name, network }: Region): Located<GameServer>[] {
         name: `arena-${name}-${String(index + 1).padStart(3, '0')}`,
         namespace: DEFAULT_NAMESPACE,
         clusterName: name,
-        labels: { game: 'arena' },
+        labels: LABELS,
       },
       status: {
         state: 'Ready',
         address: `${network}.${node}`,
         nodeName: `${name}-node-${node}`,
         ports: [{ name: 'default', port: 7000 + (index % SERVERS_PER_NODE) }],
-        counters: { rooms: { count: 0, capacity: 4 } },
-        lists: { players: { capacity: 16, values: [] } },
+        ...ROOM,
       },
     };
   });
 }
 
-export function demoObjects(): Located[] {
-  return REGIONS.flatMap((region) => [policyOf(region), ...serversOf(region)]);
+function fleetOf({ name }: Region): Located<Fleet> {
+  return {
+    apiVersion: 'agones.dev/v1',
+    kind: 'Fleet',
+    metadata: { name: 'arena', namespace: DEFAULT_NAMESPACE, clusterName: name },
+    spec: { replicas: HOSTED_REPLICAS, template: { metadata: { labels: LABELS }, spec: ROOM } },
+  };
+}
+
+/** With `hosted`, each region has a fleet in place of its simulated servers. */
+export function demoObjects(hosted = false): Located[] {
+  return REGIONS.flatMap((region) => [policyOf(region), ...(hosted ? [fleetOf(region)] : serversOf(region))]);
 }
 
 /** Ends each match after a while, on the servers that the backend holds now, by putting them back as they were. */

@@ -3,13 +3,15 @@ import { DEFAULT_NAMESPACE, DEFAULTS } from '@usher/model';
 import type { Api, Router } from '@usher/router';
 import { closeOnSignal, createLog } from '@usher/runtime';
 import type { DevFlags } from '../commands/dev.ts';
-import { DEMO_LOCAL_CLUSTER, DEMO_SUMMARY, demoObjects, recycleServers } from '../dev/demo.ts';
+import { DEMO_LOCAL_CLUSTER, demoObjects, demoSummary, recycleServers } from '../dev/demo.ts';
 import { startFederation } from '../dev/federation.ts';
+import { hostFleets } from '../dev/hosts.ts';
 import { loadManifests } from '../manifest-files.ts';
 import { print } from '../output.ts';
 import { openFrontDoor, routingOptions } from './front-door.ts';
+import { gameOptions } from './host.ts';
 
-function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }: DevFlags): string[] {
+function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }: DevFlags, hosted: boolean): string[] {
   const address = isIPv6(host) ? `[${host}]` : host;
   const url = `http://${address}:${httpPort}`;
   const namespace = router.policies.all()[0]?.policy.metadata.namespace;
@@ -20,7 +22,7 @@ function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }
   return [
     '',
     'Usher is running, in memory.',
-    `  Clusters  ${filename ? router.clusters.names().join(', ') : DEMO_SUMMARY}`,
+    `  Clusters  ${filename ? router.clusters.names().join(', ') : demoSummary(hosted)}`,
     `  REST      ${url}`,
     `  gRPC      ${address}:${grpcPort}`,
     '',
@@ -31,18 +33,21 @@ function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }
   ];
 }
 
-export async function runDev(flags: DevFlags): Promise<void> {
+export async function runDev(flags: DevFlags, command?: readonly string[]): Promise<void> {
+  const game = command && gameOptions(flags, command);
   const log = createLog(flags.logLevel);
   const files = flags.filename;
-  const objects = files ? await loadManifests(files) : demoObjects();
+  const objects = files ? await loadManifests(files) : demoObjects(Boolean(game));
   const localCluster = files ? DEFAULTS.localCluster : DEMO_LOCAL_CLUSTER;
   const { router, clusters, close } = await startFederation(objects, { ...routingOptions(flags), localCluster, log });
-  if (!files) for (const { backend } of clusters.values()) await recycleServers(backend, log);
+  if (!files && !game) for (const { backend } of clusters.values()) await recycleServers(backend, log);
   const api = await openFrontDoor(router, flags);
+  const hosts = game && (await hostFleets([...clusters.values()], game, log));
   closeOnSignal(log, async () => {
     await api.close();
+    await hosts?.close();
     await close();
   });
   log.info({ host: flags.host, httpPort: api.httpPort, grpcPort: api.grpcPort }, 'router started');
-  print(welcome(router, api, flags));
+  print(welcome(router, api, flags, Boolean(game)));
 }

@@ -15,7 +15,7 @@ export interface HostTimeouts {
   readonly removeHeldMs: number;
 }
 
-const TIMEOUTS: HostTimeouts = { withholdMs: 5000, removeIdleMs: 30_000, removeHeldMs: 900_000 };
+const TIMEOUTS: HostTimeouts = { withholdMs: 3000, removeIdleMs: 30_000, removeHeldMs: 900_000 };
 const BEAT_TTL_MS = 60_000;
 
 const beatKey = (host: string) => `host:${host}`;

@@ -1,0 +1,31 @@
+import { DEFAULT_NAMESPACE, SYNTAX } from '@usher/model';
+import { Command } from 'commander';
+import { matching } from '../flag-parsers.ts';
+import { addGameFlags, type GameFlags, readGameCommand } from '../game-flags.ts';
+import { addNatsFlags, addProcessFlags, type NatsFlags, type ProcessFlags } from '../service-flags.ts';
+
+export interface HostFlags extends GameFlags, NatsFlags, ProcessFlags {
+  readonly cluster: string;
+  readonly fleet: string;
+  readonly namespace: string;
+  readonly nodeName?: string;
+}
+
+export function hostCommand(): Command {
+  const command = new Command('host')
+    .description("Run this machine's share of a fleet's game servers")
+    .usage('[options] -- COMMAND...')
+    .argument('<command...>', 'the game server; {port}, {sdkGrpcPort} and {sdkHttpPort} in it are filled in')
+    .requiredOption('--cluster <name>', 'the cluster that holds the fleet', matching(SYNTAX.cluster))
+    .requiredOption('--fleet <name>', 'the fleet to run', matching(SYNTAX.name))
+    .option('-n, --namespace <name>', "the fleet's namespace", matching(SYNTAX.namespace), DEFAULT_NAMESPACE)
+    .option('--node-name <name>', "this machine's name (default: its host name)", matching(SYNTAX.name));
+  addGameFlags(command);
+  addNatsFlags(command);
+  addProcessFlags(command);
+  return command.action(async (_, flags: HostFlags) => {
+    const game = readGameCommand(command);
+    const { runHost } = await import('../wiring/host.ts');
+    await runHost(flags, game);
+  });
+}

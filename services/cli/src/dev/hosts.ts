@@ -1,0 +1,38 @@
+import { Host, type HostOptions } from '@usher/host';
+import { isFleet } from '@usher/model';
+import type { Log } from '@usher/runtime';
+import { Store } from '@usher/store';
+import type { MemoryCluster } from './memory-cluster.ts';
+
+type GameOptions = Omit<HostOptions, 'bus' | 'cluster' | 'namespace' | 'fleet' | 'log'>;
+
+/** Gives a host to every fleet that the clusters have or come to have. No match outlives the process. */
+export async function hostFleets(clusters: readonly MemoryCluster[], game: GameOptions, log: Log) {
+  const hosts = new Map<string, Host>();
+  const unfollows: (() => void)[] = [];
+  for (const cluster of clusters) {
+    const store = new Store(cluster.backend, log);
+    await store.sync();
+    const unfollow = store.follow(({ key, after }) => {
+      const id = `${cluster.name}/${key}`;
+      if (!isFleet(after?.object) || hosts.has(id)) return;
+      const { namespace, name: fleet } = after.object.metadata;
+      const place = { cluster: cluster.name, namespace, fleet };
+      hosts.set(id, new Host({ ...game, ...place, bus: cluster.connect(), log }));
+    });
+    unfollows.push(unfollow);
+  }
+  if (hosts.size === 0) log.warn('there is no Fleet yet; the command will run once one is applied');
+
+  // Left to itself, SIGHUP would end the process without an exit event.
+  process.on('SIGHUP', () => process.exit(1));
+  process.on('exit', () => {
+    for (const host of hosts.values()) host.abandon({ endMatches: true });
+  });
+  return {
+    async close(): Promise<void> {
+      for (const unfollow of unfollows) unfollow();
+      await Promise.all([...hosts.values()].map((host) => host.close({ endMatches: true })));
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { checkCommand, Host, PortPool } from '@usher/host';
+import { SUBJECTS } from '@usher/protocol';
+import { createLog, type Log } from '@usher/runtime';
+import type { HostFlags } from '../commands/host.ts';
+import type { GameFlags } from '../game-flags.ts';
+import { connectBus } from './connections.ts';
+import { openOpsPort } from './ops-port.ts';
+
+/** Under npx or sudo one Ctrl-C arrives twice, and that must not end the matches. */
+const ECHO_MS = 1000;
+
+export function gameOptions({ slots, address, ports, label, grace }: GameFlags, command: readonly string[]) {
+  checkCommand(command);
+  return { command, slots, address, ports: new PortPool(ports), labels: label, graceMs: grace };
+}
+
+/** The first signal waits for the matches, and a later one ends them. A terminal that closes never ends them. */
+function stopOnSignal(host: Host, log: Log): void {
+  let firstAt: number | undefined;
+  const stop = async (signal: string) => {
+    firstAt ??= performance.now();
+    log.info({ signal }, 'stopping');
+    await host.close({ endMatches: signal !== 'SIGHUP' && performance.now() - firstAt > ECHO_MS });
+    process.exit(0);
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
+  process.on('exit', () => host.abandon());
+}
+
+export async function runHost(flags: HostFlags, command: readonly string[]): Promise<void> {
+  const { cluster, namespace, fleet, nodeName } = flags;
+  const game = gameOptions(flags, command);
+  const log = createLog(flags.logLevel);
+  const bus = connectBus(flags, SUBJECTS.clusterInbox(cluster), log);
+  const host = new Host({ ...game, cluster, namespace, fleet, nodeName, bus, log });
+  stopOnSignal(host, log);
+  await openOpsPort(flags, host, log);
+}
