@@ -11,18 +11,21 @@ import { RemoteBackend } from './index.ts';
 const BACKENDS = {
   memory: () => STORAGE.memory({ logCapacity: 100 }),
   redis: () => STORAGE.redis({ logBytes: 20_000 }),
-  async remote() {
-    const [connect, open] = [await NETWORKS.nats(), await BACKENDS.redis()];
-    closing(new Worker({ cluster: 'a', bus: await connect(), store: await openStore(open('a')), log }));
-    const bus = await connect();
-    return () => new RemoteBackend(new ClusterLink(bus, 'a'));
-  },
+  'remote, over the memory bus to memory': () => remote(NETWORKS.memory, BACKENDS.memory),
+  'remote, over NATS to Redis': () => remote(NETWORKS.nats, BACKENDS.redis),
 };
+
+async function remote(network, storage) {
+  const [connect, open] = await Promise.all([network(), storage()]);
+  closing(new Worker({ cluster: 'a', bus: await connect(), store: await openStore(open('a')), log }));
+  const bus = await connect();
+  return () => new RemoteBackend(new ClusterLink(bus, 'a'));
+}
 
 const names = (entries) => entries.map(({ object }) => object.metadata.name);
 const KEY = 'GameServer/default/a';
 
-describe.each(Object.keys(BACKENDS))('a store on the %s backend', (kind) => {
+describe.each(Object.keys(BACKENDS))('a store whose backend is %s', (kind) => {
   async function stores() {
     const open = await BACKENDS[kind]();
     return { open: () => open('a'), one: await openStore(open('a')), two: await openStore(open('a')) };
