@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Dictionary, own } from './objects.ts';
+import { type Dictionary, own, setOwn } from './objects.ts';
 
 /** A JSON merge patch (RFC 7386). It cannot express a null member, so objects never hold one. */
 export type MergePatch = Dictionary<unknown>;
@@ -11,21 +11,22 @@ export function isDictionary(value: unknown): value is Dictionary<unknown> {
 /** Gives the patch that turns `from` into `to`. Parts that the two share are not visited. */
 export function diff(from: object, to: object): MergePatch {
   const [before, after] = [from as MergePatch, to as MergePatch];
-  const members: [string, unknown][] = [];
+  const patch = {};
   for (const name of Object.keys(before)) {
-    if (before[name] !== undefined && own(after, name) === undefined) members.push([name, null]);
+    if (before[name] !== undefined && own(after, name) === undefined) setOwn(patch, name, null);
   }
   for (const name of Object.keys(after)) {
-    const [old, value] = [own(before, name), after[name]];
+    const old = own(before, name);
+    const value = after[name];
     if (old === value || value === undefined) continue;
     if (isDictionary(old) && isDictionary(value)) {
       const inner = diff(old, value);
-      if (!isEmpty(inner)) members.push([name, inner]);
+      if (!isEmpty(inner)) setOwn(patch, name, inner);
     } else if (!Array.isArray(old) || !isDeepStrictEqual(old, value)) {
-      members.push([name, value]);
+      setOwn(patch, name, value);
     }
   }
-  return Object.fromEntries(members);
+  return patch;
 }
 
 export function applyPatch<T extends object>(target: T | undefined, patch: MergePatch): T {

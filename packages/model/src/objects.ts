@@ -14,6 +14,12 @@ export function own<T>(dictionary: Dictionary<T> | undefined, name: string): T |
   return dictionary && Object.hasOwn(dictionary, name) ? dictionary[name] : undefined;
 }
 
+/** Sets a name that a user chose, which may well be `__proto__`. */
+export function setOwn<T>(dictionary: Record<string, T>, name: string, value: T): void {
+  if (name !== '__proto__') dictionary[name] = value;
+  else Object.defineProperty(dictionary, name, { value, enumerable: true, writable: true, configurable: true });
+}
+
 export interface Metadata {
   readonly name: string;
   readonly namespace: string;

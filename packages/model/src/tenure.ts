@@ -1,7 +1,7 @@
 import { applyChanges } from './actions.ts';
 import { type Int64, subtract, toInt64 } from './int64.ts';
 import { isEmpty } from './merge-patch.ts';
-import { type Counter, type Dictionary, type GameServer, LAST_ALLOCATED, type List, own } from './objects.ts';
+import { type Counter, type Dictionary, type GameServer, LAST_ALLOCATED, type List, own, setOwn } from './objects.ts';
 import type { Changes } from './request.ts';
 
 /** Earlier values of labels and annotations. `null` means that there was none. */
@@ -53,16 +53,19 @@ export function collect<T>(
   names: object | undefined,
   find: (name: string) => T | undefined,
 ): Dictionary<T> | undefined {
-  const members = Object.keys(names ?? {}).flatMap((name) => {
+  let members: Record<string, T> | undefined;
+  for (const name in names) {
     const value = find(name);
-    return value === undefined ? [] : [[name, value] as const];
-  });
-  return members.length > 0 ? Object.fromEntries(members) : undefined;
+    if (value === undefined) continue;
+    members ??= {};
+    setOwn(members, name, value);
+  }
+  return members;
 }
 
 /** Drops the members that have no value, so that an object in memory equals its stored copy. */
 export function compact<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+  return (collect(object, (name) => object[name as keyof T]) ?? {}) as T;
 }
 
 function priorMetadata({ metadata }: GameServer, changes: Changes): PriorMetadata {

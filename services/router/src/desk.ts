@@ -55,6 +55,7 @@ export class Desk {
       const answer = (ending: Answer | UsherError) => {
         if (answered) return;
         answered = true;
+        call.onEnd = undefined;
         if (ending instanceof UsherError) reject(ending);
         else resolve(ending);
         for (const observe of this.observers) observe(call, ending);

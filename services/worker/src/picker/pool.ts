@@ -1,4 +1,5 @@
-import { type GameServer, Multimap, type ServerSelector } from '@usher/model';
+import { type GameServer, Multimap, own, type ServerSelector } from '@usher/model';
+import { TermIndex, type Terms } from './term-index.ts';
 import { nodeOf, type View } from './view.ts';
 
 /** A server's place in the indexes, which outlasts changes that leave its terms as they were. */
@@ -6,73 +7,76 @@ export interface Slot {
   server: GameServer;
 }
 
-// No label key holds "=" or "[", so these never collide.
-const labelTerm = (key: string, value: string) => `${key}=${value}`;
-const listTerm = (name: string, value: string) => JSON.stringify([name, value]);
+const LABELS: Terms<Slot> = {
+  namesOf: ({ server }) => Object.keys(server.metadata.labels ?? {}),
+  valuesOf({ server }, name) {
+    const value = own(server.metadata.labels, name);
+    return value === undefined ? undefined : [value];
+  },
+};
 
-function termsOf({ metadata, status }: GameServer): string[] {
-  const terms: string[] = [];
-  for (const [key, value] of Object.entries(metadata.labels ?? {})) terms.push(key, labelTerm(key, value));
-  for (const [name, { values }] of Object.entries(status.lists ?? {})) {
-    for (const value of values) terms.push(listTerm(name, value));
-  }
-  return terms;
-}
+const LISTS: Terms<Slot> = {
+  namesOf: ({ server }) => Object.keys(server.status.lists ?? {}),
+  valuesOf: ({ server }, name) => own(server.status.lists, name)?.values,
+};
 
 export interface Candidates {
   readonly size: number;
   readonly sets: readonly ReadonlySet<Slot>[];
 }
 
-/** The servers of one namespace in one state, with an inverted index on their labels and list values. */
+/** The servers of one namespace in one state, with inverted indexes on their labels and list values. */
 export class Pool {
   readonly views = new Map<string, View>();
   readonly byNode = new Multimap<string, Slot>();
   readonly #all = new Set<Slot>();
-  readonly #byTerm = new Multimap<string, Slot>();
+  readonly #labels = new TermIndex(this.#all, LABELS);
+  readonly #lists = new TermIndex(this.#all, LISTS);
 
   add(slot: Slot): void {
     this.#all.add(slot);
     this.byNode.add(nodeOf(slot.server), slot);
-    for (const term of termsOf(slot.server)) this.#byTerm.add(term, slot);
+    this.#labels.add(slot);
+    this.#lists.add(slot);
     for (const view of this.views.values()) view.add(slot.server);
   }
 
   delete(slot: Slot): void {
     this.#all.delete(slot);
     this.byNode.delete(nodeOf(slot.server), slot);
-    for (const term of termsOf(slot.server)) this.#byTerm.delete(term, slot);
+    this.#labels.delete(slot);
+    this.#lists.delete(slot);
     for (const view of this.views.values()) view.delete(slot.server);
   }
 
   /** Puts a new version of a server, on the same node, in its slot. */
   replace(slot: Slot, server: GameServer): void {
     const old = slot.server;
+    const changed = [
+      ...(old.metadata.labels === server.metadata.labels ? [] : [this.#labels]),
+      ...(old.status.lists === server.status.lists ? [] : [this.#lists]),
+    ];
+    for (const index of changed) index.delete(slot);
     slot.server = server;
-    if (old.metadata.labels !== server.metadata.labels || old.status.lists !== server.status.lists) {
-      const gone = new Set(termsOf(old));
-      for (const term of termsOf(server)) if (!gone.delete(term)) this.#byTerm.add(term, slot);
-      for (const term of gone) this.#byTerm.delete(term, slot);
-    }
+    for (const index of changed) index.add(slot);
     for (const view of this.views.values()) {
       view.delete(old);
       view.add(server);
     }
   }
 
-  /** The fewest servers that the index knows to include every match. */
+  /** The fewest servers that the indexes know to include every match. */
   candidates({ labels, lists }: ServerSelector): Candidates {
     let fewest: Candidates = { size: this.#all.size, sets: [this.#all] };
-    const consider = (terms: readonly string[]) => {
-      const sets = terms.map((term) => this.#byTerm.get(term));
+    const consider = (sets: Candidates['sets']) => {
       const size = sets.reduce((sum, set) => sum + set.size, 0);
       if (size < fewest.size) fewest = { size, sets };
     };
     for (const { key, operator, values } of labels) {
-      if (operator === 'In') consider([...new Set(values)].map((value) => labelTerm(key, value)));
-      if (operator === 'Exists') consider([key]);
+      if (operator === 'In') consider(this.#labels.find(key, values));
+      if (operator === 'Exists') consider(this.#labels.find(key));
     }
-    for (const { name, contains } of lists) if (contains !== '') consider([listTerm(name, contains)]);
+    for (const { name, contains } of lists) if (contains !== '') consider(this.#lists.find(name, [contains]));
     return fewest;
   }
 }
