@@ -103,10 +103,10 @@ export class Router {
 
   /** A router that has its policies can route without Redis, so that alone does not take it out of service. */
   readiness(): Readiness {
-    const { bus, control, policyFiles } = this.#options;
+    const { bus, policyFiles } = this.#options;
     const started = this.policies.loaded && this.#workers.warm;
     const router = this.#stopping ? 'stopping' : started ? undefined : 'starting';
-    const problems = { router, nats: bus.problem, redis: control.failure?.reason, policies: policyFiles?.problem };
+    const problems = { router, nats: bus.problem, redis: this.#ledger.problem, policies: policyFiles?.problem };
     return { ready: !router && !bus.problem, problems };
   }
 

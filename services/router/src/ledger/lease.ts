@@ -16,6 +16,12 @@ const RETRY_MS = 250;
 /** The key is not this request's to write: someone else holds it, has finished with it, or has released it. */
 export class KeyTaken extends Error {}
 
+export class LedgerDown extends UsherError {
+  constructor(reason: string) {
+    super(Code.Unavailable, `the ledger of request keys is unavailable: ${reason}`, { retryAfterMs: 1000 });
+  }
+}
+
 export interface LeaseTerms {
   readonly call: Call;
   readonly digest: string;
@@ -38,6 +44,8 @@ export class Lease implements Journal {
   #attempt: Errand | undefined;
   /** The recorded attempt may have a server, so the key must not be freed. */
   #owing = false;
+  /** The undo of an attempt that is off the key. Every write carries it, until one is known to have succeeded. */
+  #debt: Debt | undefined;
   #lost = false;
   #writtenAt = 0;
   #writing: Promise<unknown> = Promise.resolve();
@@ -71,33 +79,21 @@ export class Lease implements Journal {
 
   record(errand: Errand): Promise<void> {
     this.#attempt = errand;
-    return this.#write(() => this.#pending(this.#attempt));
+    return this.#writePending();
   }
 
   /** One write takes the attempt off the key and queues its undo. Until it succeeds, a takeover may still deliver it. */
-  async abandon({ id }: Errand, detail: string | undefined): Promise<void> {
-    const debt = debtFor(this.#terms.call.submission.request.namespace, id, detail);
-    const write = async () => {
-      await this.#write(
-        () => this.#pending(undefined),
-        debt,
-        () => {
-          this.#attempt = undefined;
-          this.#owing = false;
-        },
-      );
-    };
-    this.#owing = true;
-    await write().catch((caught) => {
-      if (!(caught instanceof KeyTaken)) void this.#keepTrying(write);
-      throw caught;
-    });
+  abandon({ id }: Errand, detail: string | undefined): Promise<void> {
+    this.#debt = debtFor(this.#terms.call.submission.request.namespace, id, detail);
+    this.#attempt = undefined;
+    this.#owing = false;
+    return this.#writePending();
   }
 
   async hold(): Promise<void> {
     if (this.#lost) throw new KeyTaken();
     this.#attempt = undefined;
-    if (!this.claimed) await this.#write(() => this.#pending(undefined));
+    if (!this.claimed) await this.#writePending();
   }
 
   /** If this throws, the server must be neither delivered nor undone: a retry decides what becomes of it. */
@@ -106,15 +102,17 @@ export class Lease implements Journal {
     return this.#write(() => ({ state: 'served', request: this.#terms.fingerprint, ...served }));
   }
 
-  /** Should this fail, the lease runs out, which comes to the same. */
+  /** Should this fail, the lease runs out, which comes to the same. Only an undo is worth trying again for. */
   async free(): Promise<void> {
-    if (this.claimed && !this.#owing) await this.#write(() => undefined).catch(() => {});
+    if (!this.claimed || this.#owing || this.#lost) return;
+    await this.#erase();
+    void this.#keepTrying();
   }
 
   renewIfDue(): void {
     if (!this.claimed || this.#lost || performance.now() - this.#writtenAt < RENEW_AFTER_MS) return;
     this.#writtenAt = performance.now();
-    this.#write(() => this.#pending(this.#attempt)).catch(() => this.#lost && this.#terms.call.wake?.());
+    this.#writePending().catch(() => this.#lost && this.#terms.call.wake?.());
   }
 
   #pending(attempt: Errand | undefined): KeyRecord {
@@ -144,39 +142,42 @@ export class Lease implements Journal {
     return record?.state === 'pending' && record.lease === this.#token;
   }
 
+  #writePending(): Promise<void> {
+    return this.#write(() => this.#pending(this.#attempt));
+  }
+
+  #erase(): Promise<void> {
+    return this.#write(() => undefined).catch(() => {});
+  }
+
   /** Writes go one at a time, each made from the state that the one before it left. */
-  #write(next: () => KeyRecord | undefined, debt?: Debt, onDone?: () => void): Promise<void> {
+  #write(next: () => KeyRecord | undefined): Promise<void> {
     const write = async () => {
-      const record = this.#stored(next());
+      const [record, put] = [this.#stored(next()), this.#debt];
       const ending = await this.#terms.transact({
         record: { key: this.#key, assume: this.#text ?? null },
-        decide: (_, text) => (this.#holds(text) ? { result: true, record, put: debt } : { result: false }),
+        decide: (_, text) => (this.#holds(text) ? { result: true, record, put } : { result: false }),
       });
       this.#lost ||= !resultOf(ending);
       if (this.#lost) throw new KeyTaken();
       this.#wrote(record.value);
-      onDone?.();
+      if (put) this.#debt = undefined;
     };
     const written = this.#writing.then(write, write);
     this.#writing = written;
     return written;
   }
 
-  async #keepTrying(write: () => Promise<void>): Promise<void> {
-    for (
-      const end = performance.now() + this.#terms.keyTtlMs;
-      performance.now() < end && this.#owing && !this.#lost;
-    ) {
+  async #keepTrying(): Promise<void> {
+    const end = performance.now() + this.#terms.keyTtlMs;
+    while (this.#debt && !this.#lost && performance.now() < end) {
       await sleep(RETRY_MS);
-      await write().catch(() => {});
+      await this.#erase();
     }
-    await this.free();
   }
 }
 
 export function resultOf<T>(ending: Ending<T>): T {
   if (ending.status === 'done') return ending.result;
-  throw new UsherError(Code.Unavailable, `the ledger of request keys is unavailable: ${ending.reason}`, {
-    retryAfterMs: 1000,
-  });
+  throw new LedgerDown(ending.reason);
 }

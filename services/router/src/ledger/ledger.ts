@@ -8,7 +8,7 @@ import type { Journal } from '../routing/journal.ts';
 import type { Served } from '../routing/route.ts';
 import { isForwarded } from './debts.ts';
 import { digestOf, fingerprintOf, type KeyRecord } from './key-record.ts';
-import { KeyTaken, LEASE_MS, Lease, type LeaseTerms } from './lease.ts';
+import { KeyTaken, LEASE_MS, Lease, type LeaseTerms, LedgerDown } from './lease.ts';
 
 const MAX_POLL_MS = 100;
 const PROBE_MS = 250;
@@ -28,7 +28,9 @@ export class Ledger {
   readonly #options: LedgerOptions;
   readonly #leases = new Set<Lease>();
   /** Reads can work while writes do not, as when Redis is out of memory or short of replicas. */
-  #failingSince: number | undefined;
+  #writeProblem: string | undefined;
+  /** By the clock's `listened`: a router that was stalled has not seen Redis fail for that long. */
+  #workedAt = 0;
   #probing = false;
 
   constructor(options: LedgerOptions) {
@@ -36,22 +38,25 @@ export class Ledger {
     this.#options = options;
     options.clock.onTick(() => {
       for (const lease of this.#leases) lease.renewIfDue();
+      if (!this.problem) this.#workedAt = options.clock.listened;
     }, 100);
     options.clock.onTick(() => void this.#probe(), PROBE_MS);
   }
 
+  get problem(): string | undefined {
+    return this.#options.control.failure?.reason ?? this.#writeProblem;
+  }
+
   /** Whether it has been away for so long that keyed requests are served without it. */
   get bypassed(): boolean {
-    const { control, serveWithoutLedgerAfterMs } = this.#options;
-    const now = performance.now();
-    return now - Math.min(this.#failingSince ?? now, control.failure?.since ?? now) > serveWithoutLedgerAfterMs;
+    const { clock, serveWithoutLedgerAfterMs } = this.#options;
+    return this.problem !== undefined && clock.listened - this.#workedAt > serveWithoutLedgerAfterMs;
   }
 
   readonly transact = async <T>(transaction: Transaction<T>): Promise<Ending<T>> => {
-    const started = performance.now();
     const ending = await this.#options.control.transact(transaction);
-    if (ending.status === 'done') this.#failingSince = undefined;
-    else if (ending.status !== 'busy') this.#failingSince ??= started;
+    if (ending.status === 'done') this.#writeProblem = undefined;
+    else if (ending.status !== 'busy') this.#writeProblem = ending.reason;
     return ending;
   };
 
@@ -77,7 +82,7 @@ export class Ledger {
       } catch (caught) {
         await lease.free();
         // Failing before the claim says nothing about a key that may have a reply already.
-        const unasked = !lease.claimed && !call.ended && this.#failingSince === undefined;
+        const unasked = !lease.claimed && !call.ended && !(caught instanceof LedgerDown);
         if (!(caught instanceof KeyTaken) && !unasked) throw caught;
       } finally {
         this.#leases.delete(lease);
@@ -107,7 +112,7 @@ export class Ledger {
   }
 
   async #probe(): Promise<void> {
-    if (this.#failingSince === undefined || this.#probing) return;
+    if (this.#writeProblem === undefined || this.#probing) return;
     this.#probing = true;
     await this.transact({ decide: () => ({ result: null }) });
     this.#probing = false;
