@@ -1,0 +1,86 @@
+import { Code } from '@usher/model';
+import { sleep } from '@usher/runtime';
+import { MemoryBackend } from '@usher/store';
+import { describe, expect, test, vi } from 'vitest';
+import { eventually } from '../support/processes.ts';
+import { ANY, KEY, outcomesOf, SERVED, serverOf } from './federation.ts';
+import { twoRouters } from './simulated.ts';
+
+describe('with the control Redis down', () => {
+  test('unkeyed requests are served from cached policies, and their undos are kept in memory', async () => {
+    const { sim, first, a } = await twoRouters();
+    first.redis.refuse();
+    void a.nats.catch('up', SERVED);
+    const answer = await first.place(ANY);
+    expect(outcomesOf(answer)).toEqual(['a unknown', 'b served']);
+    await sim.settle();
+    expect(await sim.allocated()).toEqual([serverOf(answer)]);
+  });
+
+  test('an undo is saved once it is back, and another router delivers it', async () => {
+    const { sim, first, second, a } = await twoRouters();
+    first.redis.refuse();
+    void a.nats.catch('up', SERVED).then(() => a.kill());
+    const answer = await first.place(ANY);
+    first.redis.heal();
+    await eventually(() => second.status('a').pendingUndos === 1);
+    first.kill();
+    a.start();
+    await sim.settle();
+    expect(await sim.allocated()).toEqual([serverOf(answer)]);
+  });
+
+  test('keyed requests are refused for 5 s, then served with a warning, and keys count again on its return', async () => {
+    const { sim, first } = await twoRouters();
+    const before = await first.place(ANY, KEY);
+    first.redis.refuse();
+    await sleep(4500);
+    expect(await first.place(ANY, KEY)).toMatchObject({ code: Code.Unavailable, retryAfterMs: 1000 });
+    expect(await sim.allocated()).toHaveLength(1);
+    await sleep(1000);
+    const without = await first.place(ANY, KEY);
+    expect(without.headers['usher-warning']).toEqual([expect.stringContaining('served without its key')]);
+    first.redis.heal();
+    await sleep(500);
+    expect(serverOf(await first.place(ANY, KEY))).toBe(serverOf(before));
+  });
+
+  test('keyed requests are never served without it, if so configured', async () => {
+    const { first } = await twoRouters(undefined, { routerOptions: { serveWithoutLedgerAfterMs: Infinity } });
+    first.redis.refuse();
+    await sleep(30_000);
+    expect(await first.place(ANY, KEY)).toMatchObject({ code: Code.Unavailable });
+  });
+
+  test('a ledger that can be read but not written counts as down, and shows on /ready', async () => {
+    const { sim, first } = await twoRouters();
+    const full = vi.spyOn(sim.storage.control.backend, 'commit').mockReturnValue(new Promise(() => {}));
+    expect(await first.place(ANY, KEY)).toMatchObject({ code: Code.Unavailable });
+    expect(first.service.readiness()).toMatchObject({ ready: true, problems: { redis: 'Redis did not answer' } });
+    await sleep(5500);
+    expect(await first.place(ANY, KEY)).toMatchObject({ code: 0 });
+    full.mockRestore();
+    await eventually(() => !first.service.readiness().problems.redis);
+  });
+
+  test('the time that a router itself was stalled does not count', async () => {
+    const { first } = await twoRouters();
+    const before = await first.place(ANY, KEY);
+    first.redis.refuse();
+    await sleep(100);
+    const now = performance.now.bind(performance);
+    vi.spyOn(performance, 'now').mockImplementation(() => now() + 60_000);
+    await sleep(100);
+    expect(await first.place(ANY, KEY)).toMatchObject({ code: Code.Unavailable });
+    first.redis.heal();
+    expect(serverOf(await first.place(ANY, KEY))).toBe(serverOf(before));
+  });
+
+  test('no server is taken back when it returns empty', async () => {
+    const { sim, first } = await twoRouters();
+    const answer = await first.place(ANY, KEY);
+    sim.storage.control.backend = new MemoryBackend();
+    await sim.settle();
+    expect(await sim.allocated()).toEqual([serverOf(answer)]);
+  });
+});
