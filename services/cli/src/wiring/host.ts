@@ -19,8 +19,9 @@ function stopOnSignal(host: Host, log: Log): void {
   let firstAt: number | undefined;
   const stop = async (signal: string) => {
     firstAt ??= performance.now();
-    log.info({ signal }, 'stopping');
-    await host.close({ endMatches: signal !== 'SIGHUP' && performance.now() - firstAt > ECHO_MS });
+    const endMatches = signal !== 'SIGHUP' && performance.now() - firstAt > ECHO_MS;
+    log.info({ signal, endMatches }, 'stopping');
+    await host.close({ endMatches });
     process.exit(0);
   };
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
