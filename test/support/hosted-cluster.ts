@@ -5,19 +5,9 @@ import { allocation, readJson } from '@usher/protocol';
 import { applyObjects } from '@usher/store';
 import { Worker } from '@usher/worker';
 import { cleanUp } from './clean-up.ts';
-import { GAME_PORTS, REST_SERVER } from './fleets.ts';
+import { gamePorts, REST_SERVER } from './fleets.ts';
 import { closing, log, NETWORKS, openStore, STORAGE } from './parts.ts';
 import { eventually } from './processes.ts';
-
-/** What the REST game server says of itself. */
-export const selfOf = (server) => JSON.parse(server.metadata.annotations['agones.dev/sdk-self']);
-
-/** Calls a hosted server's REST SDK, as its process would. */
-export async function callSdk(server, method, path, body = undefined) {
-  const url = `http://127.0.0.1:${selfOf(server).env.AGONES_SDK_HTTP_PORT}${path}`;
-  const response = await fetch(url, { method, body: body && JSON.stringify(body) });
-  return { status: response.status, ...(await response.json()) };
-}
 
 /** A cluster with its workers and hosts in the test's process, and game servers in processes of their own. */
 export async function hostedCluster(objects, { connect = undefined, backend = undefined, ...workerOptions } = {}) {
@@ -31,7 +21,7 @@ export async function hostedCluster(objects, { connect = undefined, backend = un
       .map(({ object }) => object)
       .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   const states = () => servers().map(({ status }) => status.state);
-  const ports = new PortPool(GAME_PORTS);
+  const ports = new PortPool(gamePorts());
   let attempts = 0;
 
   const cluster = {

@@ -17,6 +17,7 @@ if (!argv.includes('--no-pings')) setInterval(() => call('POST', '/health'), 250
 
 let server;
 const [watch] = await once(open('GET', '/watch/gameserver').end(), 'response');
+watch.on('close', () => process.exit(1));
 createInterface(watch).on('line', (line) => {
   server = JSON.parse(line).result;
 });

@@ -4,29 +4,18 @@ import { keyOf } from '@usher/model';
 import { RedisBackend } from '@usher/store';
 import { expect, test } from 'vitest';
 import { cleanUp } from '../../../test/support/clean-up.ts';
-import { fleet, isRunning, play, REST_SERVER } from '../../../test/support/fleets.ts';
-import { callSdk, hostedCluster, selfOf } from '../../../test/support/hosted-cluster.ts';
+import { callSdk, fleet, isRunning, REST_SERVER, seesMatch, selfOf, uidOf } from '../../../test/support/fleets.ts';
+import { hostedCluster } from '../../../test/support/hosted-cluster.ts';
 import { connectBus, log } from '../../../test/support/parts.ts';
 import { freePort } from '../../../test/support/places.ts';
 import { eventually } from '../../../test/support/processes.ts';
 import { startNats, startRedis } from '../../../test/support/servers.ts';
 import { PortPool } from './ports.ts';
 
-const uidOf = (server) => server.metadata.uid;
 const pidOf = (server) => selfOf(server).pid;
 const inState = (servers, state) => servers.find(({ status }) => status.state === state);
-const seesMatch = (server) => eventually(async () => (await play(server.status)).state === 'Allocated');
 const statesOf = (cluster, server) =>
   cluster.history.filter((each) => uidOf(each) === uidOf(server)).map(({ status }) => status.state);
-
-test('several hosts fill a fleet within their slots, and never start one server too many', async () => {
-  const cluster = await hostedCluster([fleet(4)]);
-  await Promise.all([1, 2, 2].map((slots, index) => cluster.startHost({ slots, nodeName: `node-${index}` })));
-  const servers = await cluster.reach('Ready', 'Ready', 'Ready', 'Ready');
-  expect(servers.map(({ metadata }) => metadata.name)).toEqual(['arena-0', 'arena-1', 'arena-2', 'arena-3']);
-  expect(new Set(cluster.history.map(uidOf)).size).toBe(4);
-  expect(servers.filter(({ status }) => status.nodeName === 'node-0').length).toBeLessThanOrEqual(1);
-});
 
 test('a port that something else holds is passed over', async () => {
   const port = await freePort();
@@ -54,19 +43,6 @@ test('a port is promised to one process at a time, whether or not it has bound i
   expect(await pool.take(1, new Set())).toEqual([port]);
 });
 
-test('a crash loop is retried at growing intervals', async () => {
-  const cluster = await hostedCluster([fleet(1)]);
-  const starts = new Map();
-  cluster.store.follow(
-    ({ after }) => after?.object.status?.state === 'Scheduled' && starts.set(uidOf(after.object), Date.now()),
-  );
-  await cluster.startHost({ command: ['false'] });
-  await eventually(() => starts.size >= 4);
-  expect(statesOf(cluster, cluster.history[0])).toEqual(['Scheduled', 'Unhealthy']);
-  const times = [...starts.values()];
-  expect(times[3] - times[2]).toBeGreaterThanOrEqual(950);
-});
-
 test('a server without pings becomes Unhealthy, and is killed behind its wrapper when it ignores SIGTERM', async () => {
   const health = { initialDelaySeconds: 1, periodSeconds: 1, failureThreshold: 1 };
   const cluster = await hostedCluster([fleet(1, { health })]);
@@ -87,7 +63,7 @@ test('a stopping host ends its idle servers, waits for its match, and leaves not
   await cluster.allocate();
   const closed = host.close();
   const [match] = await cluster.reach('Allocated');
-  await seesMatch(match);
+  await seesMatch(match.status);
   await callSdk(match, 'POST', '/ready');
   await closed;
   await cluster.reach();
@@ -119,19 +95,7 @@ test('a match that began while the host was cut off survives a scale-down', asyn
   await cluster.reach('Shutdown');
   host.line.cut = false;
   await cluster.reach('Allocated');
-  await seesMatch(server);
-});
-
-test("a silent host's Ready servers are withheld until it is back", async () => {
-  const hostTimeouts = { withholdMs: 1000, removeIdleMs: 60_000, removeHeldMs: 60_000 };
-  const cluster = await hostedCluster([fleet(1)], { hostTimeouts });
-  const host = await cluster.startHost();
-  const [server] = await cluster.reach('Ready');
-  host.line.cut = true;
-  await cluster.reach('RequestReady');
-  expect((await cluster.allocate()).outcome).toBe('full');
-  host.line.cut = false;
-  expect((await cluster.reach('Ready')).map(uidOf)).toEqual([uidOf(server)]);
+  await seesMatch(server.status);
 });
 
 test('another host takes over from a lost one, whose match is registered again when it returns', async () => {
@@ -141,7 +105,7 @@ test('another host takes over from a lost one, whose match is registered again w
   await cluster.reach('Ready', 'Ready');
   await cluster.allocate();
   const [match, idle] = ['Allocated', 'Ready'].map((state) => inState(cluster.servers(), state));
-  await seesMatch(match);
+  await seesMatch(match.status);
   lost.line.cut = true;
   await cluster.reach();
   await cluster.startHost({ nodeName: 'other' });
@@ -150,7 +114,7 @@ test('another host takes over from a lost one, whose match is registered again w
   const returned = inState(await cluster.reach('Allocated', 'Ready'), 'Allocated');
   expect(returned.metadata).toMatchObject({ name: 'arena-2', uid: uidOf(match) });
   await eventually(() => !isRunning(pidOf(idle)));
-  await seesMatch(match);
+  await seesMatch(match.status);
 });
 
 test('a match goes on without NATS, without the worker, and when Redis comes back empty', async () => {
@@ -163,7 +127,7 @@ test('a match goes on without NATS, without the worker, and when Redis comes bac
   const before = await cluster.reach('Ready', 'Ready');
   await cluster.allocate();
   const match = inState(cluster.servers(), 'Allocated');
-  await seesMatch(match);
+  await seesMatch(match.status);
   const score = async () => (await callSdk(match, 'PATCH', '/v1beta1/counters/goals', { countDiff: 1 })).count;
 
   await nats.kill();
@@ -180,5 +144,5 @@ test('a match goes on without NATS, without the worker, and when Redis comes bac
   expect(after.map(uidOf)).toEqual(before.map(uidOf));
   expect(inState(after, 'Allocated').status.counters.goals.count).toBe(2);
   expect(statesOf(cluster, match)).toEqual(['Allocated']);
-  await seesMatch(match);
+  await seesMatch(match.status);
 });

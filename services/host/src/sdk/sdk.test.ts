@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import AgonesSDK from '@google-cloud/agones-sdk';
+import { LAST_ALLOCATED } from '@usher/model';
 import { expect, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { cleanUp } from '../../../../test/support/clean-up.ts';
-import { fleet, REST_SERVER } from '../../../../test/support/fleets.ts';
-import { callSdk, hostedCluster, selfOf } from '../../../../test/support/hosted-cluster.ts';
+import { callSdk, fleet, REST_SERVER, seesMatch, selfOf } from '../../../../test/support/fleets.ts';
+import { hostedCluster } from '../../../../test/support/hosted-cluster.ts';
 
 const template = {
   ports: [{ name: 'game' }, { name: 'voice-chat' }],
@@ -119,19 +120,49 @@ test('a WebSocket watch shows a reservation, which keeps allocations off until i
 });
 
 test('an undo replaces a server that was only granted, and keeps off one that its process has taken', async () => {
-  const { cluster, server, call } = await oneServer();
+  const { cluster, server, call, stored } = await oneServer();
   const first = await cluster.allocate();
-  await expect.poll(() => call('GET', '/gameserver')).toMatchObject({ status: { state: 'Allocated' } });
+  const granted = (await stored()).metadata.annotations[LAST_ALLOCATED];
+  await seesMatch(server.status);
   await call('POST', '/allocate');
-  await expect.poll(() => cluster.history.length).toBe(5);
+  await expect.poll(async () => (await stored()).metadata.annotations[LAST_ALLOCATED]).not.toBe(granted);
   expect((await first.undo()).result).toBe('shared');
+  expect((await stored()).status.state).toBe('Allocated');
 
   await call('POST', '/ready');
-  expect((await cluster.reach('Ready'))[0]).not.toHaveProperty('tenure');
+  await cluster.reach('Ready');
   const second = await cluster.allocate();
   await call('PUT', '/metadata/label', { key: 'phase', value: 'lobby' });
   expect((await second.undo()).result).toBe('shutdown');
   await expect.poll(() => cluster.servers()[0]?.metadata.uid ?? server.metadata.uid).not.toBe(server.metadata.uid);
+});
+
+test.each(['/ready', '/reserve'])('a late undo leaves alone a server that was recycled through %s', async (path) => {
+  const { cluster, server, call, stored } = await oneServer();
+  const take = { counters: { rooms: { action: 'Increment', amount: 1 } } };
+  const late = await cluster.allocate(take);
+  await seesMatch(server.status);
+  await call('POST', path);
+  expect((await cluster.reach(path === '/ready' ? 'Ready' : 'Reserved'))[0]).not.toHaveProperty('tenure');
+  await call('POST', '/ready');
+  await cluster.reach('Ready');
+  await cluster.allocate(take);
+  const recycled = await stored();
+  expect((await late.undo()).result).toBe('gone');
+  expect(await stored()).toEqual(recycled);
+});
+
+test('an Allocate that crosses an undo keeps the server', async () => {
+  const { cluster, host, server, call } = await oneServer();
+  const { undo } = await cluster.allocate();
+  await seesMatch(server.status);
+  host.line.cut = true;
+  await call('POST', '/allocate');
+  expect((await undo()).result).toBe('shutdown');
+  await cluster.reach('Shutdown');
+  host.line.cut = false;
+  await cluster.reach('Allocated');
+  await seesMatch(server.status);
 });
 
 test('each increment counts once when answers to commits are lost', async () => {
