@@ -1,22 +1,36 @@
-// Runs a benchmark that needs the sources, such as `node test/bench/run.mjs watch`.
-import { readFileSync } from 'node:fs';
+// Runs benchmarks, each in a process of its own: those named, as in `npm run bench throughput soak`, or all but the soak.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { members, root } from '../../scripts/members.mjs';
 import { CACHE } from '../../scripts/programs.mjs';
 
-const [name] = process.argv.splice(2, 1);
-// One folder below the root, as scripts/ is: the bundled support code finds the root from there.
-const outfile = join(CACHE, `bench-${name}.mjs`);
-await build({
-  entryPoints: [join(root, 'test/bench', `${name}.ts`)],
-  outfile,
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  alias: members,
-  external: Object.keys(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).dependencies),
-  loader: { '.lua': 'text', '.html': 'text' },
-});
-await import(pathToFileURL(outfile).href);
+const USUAL = ['throughput', 'scale', 'memory', 'failover', 'waiting', 'watch'];
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
+const sourceOf = (name) => join(root, 'test/bench', `${name}.ts`);
+const unknown = names.find((name) => !existsSync(sourceOf(name)));
+if (unknown) {
+  console.error(`No benchmark is named ${unknown}. There are: ${USUAL.join(', ')}, soak.`);
+  process.exit(2);
+}
+
+console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
+for (const name of names) {
+  // One folder below the root, as scripts/ is: the bundled support code finds the root from there.
+  const outfile = join(CACHE, `bench-${name}.mjs`);
+  await build({
+    entryPoints: [sourceOf(name)],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    alias: members,
+    external: Object.keys(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).dependencies),
+    loader: { '.lua': 'text', '.html': 'text' },
+  });
+  console.log(`\n== ${name}`);
+  if (spawnSync(process.execPath, [outfile], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+}
