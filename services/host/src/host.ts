@@ -80,7 +80,7 @@ export class Host {
     const problems = {
       nats: this.#options.bus.problem,
       worker: this.#store.failure?.reason,
-      fleet: this.#store.get(this.#fleetKey) ? undefined : 'it does not exist',
+      fleet: this.#store.position && !this.#store.get(this.#fleetKey) ? 'it does not exist' : undefined,
       host: this.#closedAt === undefined ? undefined : 'stopping',
     };
     return { ready: Object.values(problems).every((problem) => !problem), problems };
