@@ -93,8 +93,8 @@ export class Process {
 }
 
 /** Starts a service of the built bin. */
-export function startUsher(args, options) {
-  return new Process(process.execPath, [USHER_BIN, ...args], options).start();
+export function startUsher(args, { bin = USHER_BIN, ...options } = {}) {
+  return new Process(process.execPath, [bin, ...args], options).start();
 }
 
 /** Runs a command of the built bin to its end. */

@@ -3,6 +3,7 @@ import { Bus } from '@usher/bus';
 import { Code } from '@usher/model';
 import { placement, SUBJECTS } from '@usher/protocol';
 import { Router } from '@usher/router';
+import { sleep } from '@usher/runtime';
 import { Store } from '@usher/store';
 import { Worker } from '@usher/worker';
 import { ANYONE } from '../../../services/router/src/api/caller.ts';
@@ -36,6 +37,12 @@ class Node {
 
   thaw() {
     for (const line of [this.nats, this.redis, this.front]) line.resume();
+  }
+
+  async stop() {
+    await this.service.close();
+    await sleep(10);
+    this.kill();
   }
 
   kill() {

@@ -1,0 +1,61 @@
+import { sleep } from '@usher/runtime';
+import { seeded } from './random.ts';
+
+// Each fault begins when it is called, and gives the way to end it.
+
+const ending = (how) => async (node, onDeath) => {
+  await node[how]();
+  onDeath();
+  return () => node.start();
+};
+
+const PROCESS_FAULTS = {
+  kill: ending('kill'),
+  restart: ending('stop'),
+  freeze(node) {
+    node.freeze();
+    return () => node.thaw();
+  },
+};
+
+const LINK_FAULTS = {
+  'short delay': (link) => link.delay(60),
+  'long delay': (link) => link.delay(1200),
+  'loss to': (link) => link.lose('up'),
+  'loss from': (link) => link.lose('down'),
+  cut: (link) => link.cut(),
+  refusal: (link) => link.refuse(),
+};
+
+/**
+ * Picks faults for different nodes. Some end before a worker counts as silent or a lease is over, and some after.
+ * A node that has links to `nats` and `redis` may have its fault on one of them.
+ */
+export function pickFaults(seed, nodes, withinMs) {
+  const random = seeded(`${seed} faults`);
+  return random.some(Object.keys(nodes), random.between(3, 4)).map((node) => {
+    const link = nodes[node].nats && random.chance(0.55) ? random.pick(['nats', 'redis']) : undefined;
+    const kind = random.pick(Object.keys(link ? LINK_FAULTS : PROCESS_FAULTS));
+    return { node, link, kind, atMs: random.between(100, withinMs), forMs: random.pick([100, 700, 1400, 2600]) };
+  });
+}
+
+export const describeFault = ({ node, link, kind, atMs, forMs }) =>
+  `${node}: ${kind}${link ? ` (${link})` : ''} at ${atMs} ms for ${forMs} ms`;
+
+/** Ends when every fault has come and gone. */
+export async function runFaults(faults, nodes, history) {
+  async function begin({ node, link, kind }) {
+    if (!link) return PROCESS_FAULTS[kind](nodes[node], () => history.recordDeath(node));
+    LINK_FAULTS[kind](nodes[node][link]);
+    return () => nodes[node][link].heal();
+  }
+  await Promise.all(
+    faults.map(async (fault) => {
+      await sleep(fault.atMs);
+      const end = await begin(fault);
+      await sleep(fault.forMs);
+      await end();
+    }),
+  );
+}
