@@ -1,4 +1,4 @@
-// Bundles the workspace into dist/: the bin, the client and its types. Third-party packages stay outside the bundle.
+// Bundles the workspace into dist/: the bin, the dashboard, the client and its types. Third-party packages stay outside.
 import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { writeDeclarations } from './declarations.mjs';
@@ -22,6 +22,17 @@ await build({
   alias: members,
   external: Object.keys(dependencies),
   loader: { '.lua': 'text', '.html': 'text' },
+  logLevel: 'warning',
+});
+await build({
+  entryPoints: ['index.html', 'main.ts', 'main.css', 'icon.svg'].map(
+    (name) => `services/router/src/dashboard/page/${name}`,
+  ),
+  outdir: `${outdir}/dashboard`,
+  bundle: true,
+  format: 'esm',
+  target: 'es2023',
+  loader: { '.html': 'copy', '.svg': 'copy' },
   logLevel: 'warning',
 });
 writeDeclarations(`${outdir}/types`);

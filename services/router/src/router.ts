@@ -6,6 +6,7 @@ import { Clock } from './clock.ts';
 import { Clusters } from './clusters/clusters.ts';
 import { Directory } from './clusters/directory.ts';
 import { Control } from './control/control.ts';
+import type { Playground } from './dashboard/demo.ts';
 import { Desk } from './desk.ts';
 import { Forwarders } from './endpoints/forwarders.ts';
 import { Ledger } from './ledger/ledger.ts';
@@ -43,6 +44,8 @@ export class Router {
   readonly waitingRoom = new WaitingRoom();
   /** Each runs when the router begins to stop, to end what would otherwise stay open. */
   readonly onStopping: (() => void)[] = [];
+  /** Set by `usher dev` alone, before it listens. */
+  playground: Playground | undefined;
   readonly #options: RouterOptions;
   readonly #clock = new Clock();
   readonly #workers: Clusters;

@@ -24,6 +24,8 @@ const MATCH_MS = 30_000;
 const HOSTED_REPLICAS = 2;
 const LABELS = { game: 'arena' };
 const ROOM = { counters: { rooms: { count: 0, capacity: 4 } }, lists: { players: { capacity: 16, values: [] } } };
+/** The matches of demo traffic are short, so that one region has room for them all. */
+const QUICK_MATCH_MS = 2500;
 
 export const DEMO_LOCAL_CLUSTER = REGIONS[0].name;
 
@@ -33,6 +35,8 @@ export function demoSummary(hosted: boolean): string {
     : `${NODES * SERVERS_PER_NODE} simulated servers whose matches last ${MATCH_MS / 1000} s`;
   return `${REGIONS.map(({ name }) => name).join(', ')}, each with ${servers}`;
 }
+
+export const DEMO_REQUEST = { multiClusterSetting: { enabled: true }, metadata: { labels: { match: 'quick' } } };
 
 function policyOf({ name, priority, weight }: Region): Policy {
   return {
@@ -92,10 +96,11 @@ export async function recycleServers(backend: Backend, log: Log): Promise<void> 
       clearTimeout(matches.get(key));
       matches.delete(key);
     } else if (!matches.has(key)) {
+      const matchMs = server.metadata.labels?.match === 'quick' ? QUICK_MATCH_MS : MATCH_MS;
       // It fails only if the server has just been deleted.
       matches.set(
         key,
-        setTimeout(() => store.update(original).catch(() => {}), MATCH_MS),
+        setTimeout(() => store.update(original).catch(() => {}), matchMs),
       );
     }
   });

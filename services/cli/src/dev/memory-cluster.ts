@@ -1,13 +1,29 @@
-import { Bus, type MemoryHub } from '@usher/bus';
+import { Bus, type MemoryHub, type Transport } from '@usher/bus';
 import { SUBJECTS } from '@usher/protocol';
 import type { Log } from '@usher/runtime';
 import { MemoryBackend, Store } from '@usher/store';
 import { Worker } from '@usher/worker';
 
+/** Loses every packet, both ways and without a word, while `isCut` holds. */
+function severable(transport: Transport, isCut: () => boolean): Transport {
+  return {
+    get problem() {
+      return transport.problem;
+    },
+    maxBytes: transport.maxBytes,
+    send: (packet) => isCut() || transport.send(packet),
+    listen: (subject, receive, queue) => transport.listen(subject, (packet) => isCut() || receive(packet), queue),
+    onStatus: (listener) => transport.onStatus(listener),
+    close: () => transport.close(),
+  };
+}
+
 /** A cluster within this process. Its objects outlast its worker, as they would in Redis. */
 export class MemoryCluster {
   readonly name: string;
   readonly backend = new MemoryBackend();
+  /** As when a region loses its network: nobody is told, and requests to it go unanswered. */
+  cutOff = false;
   readonly #hub: MemoryHub;
   readonly #log: Log;
   #worker: Worker | undefined;
@@ -19,7 +35,8 @@ export class MemoryCluster {
   }
 
   connect(): Bus {
-    return new Bus(this.#hub.connect(), SUBJECTS.clusterInbox(this.name));
+    const transport = severable(this.#hub.connect(), () => this.cutOff);
+    return new Bus(transport, SUBJECTS.clusterInbox(this.name));
   }
 
   start(): void {

@@ -3,7 +3,7 @@ import { DEFAULT_NAMESPACE, DEFAULTS } from '@usher/model';
 import type { Api, Router } from '@usher/router';
 import { closeOnSignal, createLog } from '@usher/runtime';
 import type { DevFlags } from '../commands/dev.ts';
-import { DEMO_LOCAL_CLUSTER, demoObjects, demoSummary, recycleServers } from '../dev/demo.ts';
+import { DEMO_LOCAL_CLUSTER, DEMO_REQUEST, demoObjects, demoSummary, recycleServers } from '../dev/demo.ts';
 import { startFederation } from '../dev/federation.ts';
 import { hostFleets } from '../dev/hosts.ts';
 import { loadManifests } from '../manifest-files.ts';
@@ -23,6 +23,7 @@ function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }
     '',
     'Usher is running, in memory.',
     `  Clusters  ${filename ? router.clusters.names().join(', ') : demoSummary(hosted)}`,
+    `  Dashboard ${url}/${router.playground ? '  (send traffic there, take a region down, and watch)' : ''}`,
     `  REST      ${url}`,
     `  gRPC      ${address}:${grpcPort}`,
     '',
@@ -40,7 +41,10 @@ export async function runDev(flags: DevFlags, command?: readonly string[]): Prom
   const objects = files ? await loadManifests(files) : demoObjects(Boolean(game));
   const localCluster = files ? DEFAULTS.localCluster : DEMO_LOCAL_CLUSTER;
   const { router, clusters, close } = await startFederation(objects, { ...routingOptions(flags), localCluster, log });
-  if (!files && !game) for (const { backend } of clusters.values()) await recycleServers(backend, log);
+  if (!files && !game) {
+    for (const { backend } of clusters.values()) await recycleServers(backend, log);
+    router.playground = { clusters, request: DEMO_REQUEST };
+  }
   const api = await openFrontDoor(router, flags);
   const hosts = game && (await hostFleets([...clusters.values()], game, log));
   closeOnSignal(log, async () => {

@@ -1,6 +1,7 @@
 import { Code, quote, UsherError } from '@usher/model';
 import { z } from 'zod';
 import { controlRoutes } from '../control/routes.ts';
+import { dashboardRoutes } from '../dashboard/routes.ts';
 import type { Router } from '../router.ts';
 import { allocationRoutes, type RequestPolicy } from './allocation-routes.ts';
 import { withDescription } from './openapi/document.ts';
@@ -56,7 +57,7 @@ function probeRoutes(router: Router): Route[] {
 
 /** Every REST route of a router. */
 export function allRoutes(router: Router, operations: Operations, policy: RequestPolicy): Route[] {
-  return withDescription([
+  const api = withDescription([
     ...allocationRoutes(operations, policy),
     ...controlRoutes(router.objects),
     ...scaleRoutes(router),
@@ -64,4 +65,6 @@ export function allRoutes(router: Router, operations: Operations, policy: Reques
     drainRoute(router, 'undrain', 'Open matches in a cluster again'),
     ...probeRoutes(router),
   ]);
+  // The dashboard's routes serve only its own page, and may change with any release.
+  return [...api, ...dashboardRoutes(router, operations)];
 }

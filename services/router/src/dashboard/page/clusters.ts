@@ -1,0 +1,140 @@
+import type { ClusterView, Overview } from '../views.ts';
+import { byId, html, show, svg } from './dom.ts';
+import { age, amount, clock, counted, few, percent, servedIn, whole } from './format.ts';
+import { OTHERS, type Palette } from './palette.ts';
+import { badge, empty, fact, swatch } from './parts.ts';
+import { CONDITIONS } from './wording.ts';
+
+const MAX_REPORTS = 10;
+
+const priorityOf = ({ policies }: ClusterView) => policies[0]?.priority ?? Number.POSITIVE_INFINITY;
+
+function capacityOf({ capacity, endpoints, workers }: ClusterView) {
+  const { ready = 0, allocated = 0 } = capacity ?? {};
+  const unknown = endpoints.length > 0 && workers === 0 ? 'Agones endpoints report no capacity' : 'Capacity unknown';
+  return html(
+    'div',
+    'capacity',
+    svg(
+      'svg',
+      { class: 'meter', 'aria-hidden': true },
+      allocated > 0 && svg('rect', { width: `${(100 * allocated) / (ready + allocated)}%`, height: '100%' }),
+    ),
+    capacity
+      ? [
+          html('span', {}, html('b', {}, whole(allocated)), ' allocated'),
+          html('span', {}, html('b', {}, whole(ready)), ' ready'),
+        ]
+      : html('span', {}, unknown),
+  );
+}
+
+function factsOf({ condition, breaker, drained, workers, endpoints, pendingUndos }: ClusterView) {
+  const marked = (text: string, tone: string | false) => html('span', tone ? `${tone}-text` : '', text);
+  const closed = endpoints.filter((endpoint) => endpoint.breaker === 'closed').length;
+  return html(
+    'dl',
+    'facts',
+    fact('Breaker', marked(breaker, breaker !== 'closed' && 'bad')),
+    fact('Drained', marked(drained ? 'yes' : 'no', drained && 'info')),
+    endpoints.length > 0
+      ? fact('Endpoints', `${closed} of ${endpoints.length}`)
+      : fact('Workers', `${workers}${condition === 'silent' ? ' silent' : ''}`),
+    fact('Pending undos', marked(whole(pendingUndos), pendingUndos > 0 && 'warn')),
+  );
+}
+
+function reportsOf({ reports }: ClusterView) {
+  const latest = reports.toSorted((a, b) => b.time.localeCompare(a.time)).slice(0, MAX_REPORTS);
+  return html(
+    'details',
+    'reports',
+    html('summary', 'warn-text', `${counted(reports.length, 'report')} of a server that may have leaked`),
+    latest.map(({ time, namespace, id, message }) =>
+      html('p', {}, `${clock(Date.parse(time))} in ${namespace}: ${message} `, html('code', {}, id)),
+    ),
+    reports.length > MAX_REPORTS && html('p', {}, html('code', {}, 'usher status'), ' lists the rest.'),
+  );
+}
+
+/** Why a healthy cluster has matches, or has none, when others are preferred to it. */
+function roleOf(cluster: ClusterView, clusters: readonly ClusterView[], rate: number): string | undefined {
+  const preferred = clusters.filter((other) => priorityOf(other) < priorityOf(cluster));
+  if (cluster.policies.length === 0 || preferred.length === 0) return undefined;
+  if (rate === 0) return 'Standing by for what the clusters before it cannot serve.';
+  const covering = preferred.every(({ condition }) => condition !== 'serving');
+  return covering
+    ? `Covering for ${few(
+        preferred.map(({ name }) => name),
+        'others',
+      )}.`
+    : undefined;
+}
+
+function card(cluster: ClusterView, { clusters, current, now, localCluster }: Overview, palette: Palette) {
+  const { name, condition, since, fault, policies, reports } = cluster;
+  const rate = servedIn(current, (each) => each === name);
+  const { tone, label, effect = roleOf(cluster, clusters, rate) } = CONDITIONS[condition];
+  const terms = new Set(policies.map(({ priority, weight }) => `${priority} ${weight}`));
+  const weight = terms.size > 1 ? 'varies by policy' : policies[0] && `weight ${policies[0].weight}`;
+  return html(
+    'article',
+    { class: `panel cluster ${tone} ${palette.get(name) ?? OTHERS}`, 'data-key': name, 'aria-label': name },
+    html(
+      'header',
+      {},
+      html('h4', {}, swatch(''), name),
+      html('span', 'muted', [name === localCluster && 'local', weight].filter(Boolean).join(' · ')),
+      badge(tone, label, since !== undefined && condition !== 'serving' && ` for ${age(now - since)}`),
+    ),
+    html(
+      'p',
+      'rate',
+      html('b', {}, amount(rate)),
+      ' a second',
+      rate > 0 && ` · ${percent(rate / servedIn(current))} of matches`,
+    ),
+    capacityOf(cluster),
+    factsOf(cluster),
+    (effect || fault) && html('p', 'effect', effect, fault && ` Last fault: ${fault}.`),
+    reports.length > 0 && reportsOf(cluster),
+  );
+}
+
+export function showClusters(overview: Overview, palette: Palette): void {
+  const priorities = [...new Set(overview.clusters.map(priorityOf))].sort((a, b) => a - b);
+  const tiers = priorities.map((priority, index) => {
+    const members = overview.clusters
+      .filter((cluster) => priorityOf(cluster) === priority)
+      .sort((a, b) => (b.policies[0]?.weight ?? 0) - (a.policies[0]?.weight ?? 0));
+    const turn = `${index === 0 ? 'asked first' : 'asked next'}${members.length > 1 ? ', by weight' : ''}`;
+    const [title, note] = Number.isFinite(priority)
+      ? [`Priority ${priority}`, turn]
+      : ['In no policy', 'multi-cluster requests never come here'];
+    return html(
+      'div',
+      { class: `tier of-${Math.min(members.length, 4)}`, 'data-key': priority },
+      html('h3', {}, title, ' ', html('span', 'muted', note)),
+      html(
+        'div',
+        'cards',
+        members.map((cluster) => card(cluster, overview, palette)),
+      ),
+    );
+  });
+  const advice = ['Start one with ', html('code', {}, 'usher worker --cluster NAME'), ', or apply a policy.'];
+  show(
+    byId('clusters'),
+    tiers.length > 0 ? tiers : html('div', 'panel', empty('This router has heard of no cluster. ', advice)),
+  );
+}
+
+export function showChanges({ changes }: Overview): void {
+  const lines = changes.map(({ time, cluster, condition }) => {
+    const { tone, became } = CONDITIONS[condition];
+    const what = html('span', {}, html('b', {}, cluster), ` ${became}`);
+    return html('li', { class: tone, 'data-key': `${time} ${cluster}` }, html('time', {}, clock(time)), what);
+  });
+  const list = html('ol', { tabindex: 0, 'aria-label': 'Cluster changes, newest first' }, lines);
+  show(byId('changes'), lines.length > 0 ? list : empty('No cluster has changed since the router started.'));
+}

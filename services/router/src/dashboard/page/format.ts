@@ -1,0 +1,34 @@
+import type { Stretch } from '../views.ts';
+
+const MAX_NAMED = 3;
+const ROUNDED = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+const LIST = new Intl.ListFormat('en-GB');
+const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+
+export const whole = (count: number) => Math.round(count).toLocaleString('en');
+export const amount = (value: number) => (value >= 100 ? whole(value) : ROUNDED.format(Number(value.toFixed(2))));
+export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const percent = (share: number) => (share > 0 && share < 0.01 ? '<1%' : `${Math.round(share * 100)}%`);
+export const listed = (words: readonly string[]) => LIST.format(words);
+export const clock = (time: number) => CLOCK.format(time);
+
+/** Lists the first few, and counts the rest. */
+export function few(phrases: readonly string[], rest: string): string {
+  const more = phrases.length - MAX_NAMED;
+  return listed(more > 1 ? [...phrases.slice(0, MAX_NAMED), `${more} ${rest}`] : phrases);
+}
+
+export function duration(ms: number | undefined): string {
+  if (ms === undefined) return '–';
+  return ms >= 1000 ? `${amount(ms / 1000)} s` : `${amount(Number(ms.toFixed(1)))} ms`;
+}
+
+export function age(ms: number): string {
+  const seconds = Math.max(Math.floor(ms / 1000), 0);
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`;
+}
+
+export const servedIn = ({ served }: Stretch, counts: (cluster: string) => boolean = () => true) =>
+  served.reduce((sum, [cluster, rate]) => (counts(cluster) ? sum + rate : sum), 0);

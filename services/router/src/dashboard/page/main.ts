@@ -1,0 +1,111 @@
+import type { Overview } from '../views.ts';
+import { ask, hasToken, keepToken, Poller, Refusal } from './api.ts';
+import { showChanges, showClusters } from './clusters.ts';
+import { Demo } from './demo.ts';
+import { byId, html, show } from './dom.ts';
+import { clock } from './format.ts';
+import { paletteOf } from './palette.ts';
+import { offer } from './parts.ts';
+import { Requests } from './requests.ts';
+import { Servers } from './servers.ts';
+import { showSummary } from './summary.ts';
+import { Traffic } from './traffic.ts';
+
+const REFRESH_MS = 1000;
+
+/** The style sheet shows and hides the parts of the page by this. `stale` still has data to show; `lost` has none. */
+const STATES = {
+  loading: 'Connecting',
+  live: 'Live',
+  paused: 'Paused',
+  stale: 'Offline',
+  lost: 'Offline',
+  locked: 'Locked',
+};
+
+let state: keyof typeof STATES = 'loading';
+let paused = false;
+let minutes = '1';
+let heardAt: number | undefined;
+
+const namespace = byId<HTMLSelectElement>('namespace');
+const poller = new Poller(
+  () => ask<Overview>('overview', { namespace: namespace.value, minutes }),
+  (result) => (result instanceof Error ? showFailure(result) : showOverview(result)),
+);
+const demo = new Demo(() => poller.now());
+const traffic = new Traffic();
+const requests = new Requests();
+const servers = new Servers(
+  () => namespace.value,
+  () => state === 'live',
+);
+
+function enter(next: typeof state): void {
+  state = next;
+  document.body.dataset.state = next;
+  show(byId('connection'), STATES[next]);
+}
+
+function showOverview(overview: Overview): void {
+  if (state !== 'live' && state !== 'paused') servers.restart();
+  enter(paused ? 'paused' : 'live');
+  heardAt = Date.now();
+  show(byId('trouble'));
+  show(byId('router'), `${location.host} · v${overview.version}`);
+  offer(namespace, 'All', overview.namespaces);
+  byId('namespace-field').hidden = namespace.length <= 2 && !namespace.value;
+
+  const palette = paletteOf(overview);
+  demo.show(overview.demo);
+  showSummary(overview);
+  showClusters(overview, palette);
+  traffic.show(overview, palette);
+  requests.show(overview);
+  showChanges(overview);
+  servers.offerClusters(overview);
+}
+
+function showFailure(error: Error): void {
+  if (error instanceof Refusal && (error.status === 401 || error.status === 403)) {
+    enter('locked');
+    document.title = 'Sign in · Usher';
+    heardAt = undefined;
+    requests.clear();
+    show(byId('trouble'));
+    show(byId('refusal'), (hasToken() || error.status === 403) && `The router refused: ${error.message}`);
+    byId('token').focus();
+    return;
+  }
+  enter(heardAt ? 'stale' : 'lost');
+  document.title = 'Router unreachable · Usher';
+  const what =
+    error instanceof Refusal ? `The router answers with an error: ${error.message}.` : 'The router does not answer.';
+  const shown = heardAt !== undefined && ` What you see is from ${clock(heardAt)}.`;
+  show(byId('trouble'), html('p', 'notice bad', html('b', {}, what), shown, ' Trying again every second.'));
+}
+
+byId('pause').addEventListener('click', () => {
+  paused = !paused;
+  show(byId('pause'), paused ? 'Resume' : 'Pause');
+  void poller.now();
+});
+byId('range').addEventListener('change', ({ target }) => {
+  minutes = (target as HTMLInputElement).value;
+  void poller.now();
+});
+namespace.addEventListener('change', () => {
+  requests.clear();
+  servers.restart();
+  void poller.now();
+});
+byId('sign-in').addEventListener('submit', (event) => {
+  event.preventDefault();
+  const field = byId<HTMLInputElement>('token');
+  keepToken(field.value.trim());
+  field.value = '';
+  void poller.now();
+});
+
+poller.every(REFRESH_MS, () => state !== 'paused' && state !== 'locked');
+void poller.now();

@@ -1,0 +1,20 @@
+import { type Child, html, show } from './dom.ts';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
+
+export const badge = (tone: Tone, ...content: Child[]) => html('span', `badge ${tone}`, content);
+
+export const empty = (...content: Child[]) => html('p', 'empty', content);
+
+export const swatch = (colour: string) => html('span', `swatch ${colour}`);
+
+export const fact = (term: string, ...value: Child[]) => html('div', {}, html('dt', {}, term), html('dd', {}, value));
+
+/** Fills a list that begins with a choice of all. What is chosen stays on offer. */
+export function offer(select: HTMLSelectElement, all: string, values: readonly string[]): void {
+  const choices = [...new Set(['', ...values, select.value])];
+  show(
+    select,
+    choices.map((value) => html('option', { value, 'data-key': value }, value || all)),
+  );
+}

@@ -1,0 +1,92 @@
+import type { Overview, Stretch } from '../views.ts';
+import { Chart, type Frame, type Plot, type Series } from './chart.ts';
+import { byId, svg } from './dom.ts';
+import { amount, duration, servedIn } from './format.ts';
+import { OTHERS, type Palette } from './palette.ts';
+
+const LATENCIES: readonly Series[] = [
+  { name: 'p50', colour: 'colour-median', valueIn: ({ p50Ms }) => p50Ms },
+  { name: 'p99', colour: 'colour-tail', valueIn: ({ p99Ms }) => p99Ms },
+];
+
+function stackedBars(history: readonly Stretch[], series: readonly Series[], { x, y, width }: Frame) {
+  const gap = width > 6 ? 1.5 : 0.5;
+  return series.map(({ colour, valueIn }, layer) => {
+    const bars = history.map((stretch, index) => {
+      const base = series.slice(0, layer).reduce((sum, below) => sum + (below.valueIn(stretch) ?? 0), 0);
+      const value = valueIn(stretch);
+      // A rare failure among thousands of successes must still show.
+      const height = value ? Math.max(y(base) - y(base + value), 1.5) : 0;
+      return height ? `M${x(index)} ${y(base)}v${-height}h${width - gap}v${height}z` : '';
+    });
+    return svg('path', { class: `bars ${colour}`, d: bars.join('') });
+  });
+}
+
+/** A line breaks where there were no requests. A point on its own shows as a dot. */
+function lines(history: readonly Stretch[], { x, y, width }: Frame) {
+  return LATENCIES.map(({ colour, valueIn }) => {
+    const values = history.map(valueIn);
+    const steps = values.map((value, index) => {
+      if (value === undefined) return '';
+      return `${values[index - 1] === undefined ? 'M' : 'L'}${x(index) + width / 2} ${y(value)}h0`;
+    });
+    return svg('path', { class: `line ${colour}`, d: steps.join('') });
+  });
+}
+
+function ratePlot({ history, current, stepMs }: Overview, palette: Palette): Plot {
+  const of = (name: string, colour: string, counts: (cluster: string) => boolean): Series => {
+    return { name, colour, valueIn: (stretch) => servedIn(stretch, counts) };
+  };
+  const others = of('others', OTHERS, (cluster) => !palette.has(cluster));
+  const series = [
+    ...[...palette].map(([name, colour]) => of(name, colour, (cluster) => cluster === name)),
+    ...(history.some(others.valueIn) ? [others] : []),
+    { name: 'failed', colour: 'colour-failed', valueIn: ({ failed }: Stretch) => failed },
+  ];
+  const peak = Math.max(...history.map((stretch) => servedIn(stretch) + stretch.failed)) || 4;
+  const magnitude = 10 ** Math.floor(Math.log10(peak / 4));
+  const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= peak / 4) ?? 10);
+  const steps = Math.ceil(peak / step);
+  return {
+    title: 'Allocations by source',
+    unit: 'per second',
+    history,
+    current,
+    stepMs,
+    series,
+    ticks: Array.from({ length: steps + 1 }, (_, index) => index * step),
+    scale: (value) => value / (steps * step),
+    label: (value = 0) => amount(value),
+    marks: (frame) => stackedBars(history, series, frame),
+  };
+}
+
+/** A failover can take a thousand times as long as the usual request, so the axis goes by powers of ten. */
+function latencyPlot({ history, current, stepMs }: Overview): Plot {
+  const low = Math.floor(Math.log10(Math.min(1, ...history.map(({ p50Ms = 1 }) => p50Ms))));
+  const high = Math.ceil(Math.log10(Math.max(100, ...history.map(({ p99Ms = 1 }) => p99Ms))));
+  return {
+    title: 'Latency',
+    unit: 'arrival to answer, log scale',
+    history,
+    current,
+    stepMs,
+    series: LATENCIES,
+    ticks: Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index)),
+    scale: (value) => (Math.log10(value) - low) / (high - low),
+    label: duration,
+    marks: (frame) => lines(history, frame),
+  };
+}
+
+export class Traffic {
+  readonly #rates = new Chart(byId('rate-chart'));
+  readonly #latencies = new Chart(byId('latency-chart'));
+
+  show(overview: Overview, palette: Palette): void {
+    this.#rates.show(ratePlot(overview, palette));
+    this.#latencies.show(latencyPlot(overview));
+  }
+}

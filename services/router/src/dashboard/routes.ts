@@ -1,0 +1,63 @@
+import { SERVER_STATES } from '@usher/model';
+import { z } from 'zod';
+import type { Operations } from '../api/operations.ts';
+import { defineRoute, type Route } from '../api/route.ts';
+import type { Router } from '../router.ts';
+import { Demo } from './demo.ts';
+import { fileRoutes } from './files.ts';
+import { Overviews } from './overviews.ts';
+import { searchServers } from './server-search.ts';
+import type { Overview } from './views.ts';
+
+const text = z.string().trim().max(1000, 'longer than the limit of 1000 characters');
+
+const OVERVIEW_QUERY = z.object({
+  namespace: text.optional(),
+  minutes: z.enum(['1', '5', '15']).default('1').transform(Number),
+});
+
+const SERVERS_QUERY = z.object({
+  namespace: text.optional(),
+  by: z.enum(['name', 'labels', 'node', 'address']).default('name'),
+  text: text.default(''),
+  cluster: text.optional(),
+  state: z.enum(SERVER_STATES).optional(),
+  after: text.optional(),
+});
+
+/** The page and the routes that it reads. From here on, the router's traffic is recorded for it. */
+export function dashboardRoutes(router: Router, operations: Operations): Route[] {
+  const overviews = new Overviews(router);
+  const demo = router.playground && new Demo(router.playground, operations);
+  router.onStopping.push(() => demo?.stopTraffic());
+  return [
+    ...fileRoutes(),
+    defineRoute({
+      method: 'GET',
+      path: '/dashboard/overview',
+      role: 'read',
+      summary: 'Clusters, rates and recent requests, for the dashboard',
+      query: OVERVIEW_QUERY,
+      async handle({ caller, query, reply }): Promise<Overview> {
+        reply.header('cache-control', 'no-store');
+        return { ...overviews.read((name) => caller.sees(name), query), demo: demo?.view() };
+      },
+    }),
+    defineRoute({
+      method: 'GET',
+      path: '/dashboard/servers',
+      role: 'read',
+      summary: 'A page of game servers, for the dashboard',
+      query: SERVERS_QUERY,
+      async handle({ caller, query: { namespace, ...search }, reply }) {
+        reply.header('cache-control', 'no-store');
+        return searchServers(
+          router.clusters,
+          search,
+          (name) => caller.sees(name) && (!namespace || name === namespace),
+        );
+      },
+    }),
+    ...(demo?.routes() ?? []),
+  ];
+}

@@ -1,0 +1,94 @@
+import { equals, type GameServer, keyOf, objectKey, parseLabelSelector, type Selection } from '@usher/model';
+import type { Directory } from '../clusters/directory.ts';
+import { serverView } from './server-view.ts';
+import type { Sees, ServerPage } from './views.ts';
+
+const PAGE_SIZE = 20;
+const CALL_MS = 3000;
+/** A page ends early after this many calls to one cluster. Only a great many namespaces need as many. */
+const MAX_CALLS = 30;
+/** Sorts after every character of a name. */
+const LAST = '~';
+
+export interface Search {
+  readonly by: 'name' | 'labels' | 'node' | 'address';
+  readonly text: string;
+  readonly cluster?: string;
+  readonly state?: string;
+  /** `cluster/key`, from the previous page. */
+  readonly after?: string;
+}
+
+interface Found {
+  readonly servers: readonly GameServer[];
+  /** The key after which there may be more. */
+  readonly rest?: string;
+}
+
+function selectionOf({ by, text, state }: Search): Selection {
+  const fields = state ? [equals('status.state', state)] : [];
+  if (text && by === 'node') fields.push(equals('status.nodeName', text));
+  if (text && by === 'address') fields.push(equals('status.address', text));
+  return { kind: 'GameServer', fields, labels: by === 'labels' ? parseLabelSelector(text) : [] };
+}
+
+/** Sorts before the names that begin with the prefix, and after all that come earlier. */
+const justBefore = (prefix: string) =>
+  prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) - 1) + LAST;
+
+/**
+ * Finds a page of servers without copying any cluster's store. A worker lists in the order of keys, from any key, so
+ * the search leaps over the namespaces that the caller may not see and the names that lack the prefix.
+ */
+export async function searchServers(clusters: Directory, search: Search, sees: Sees): Promise<ServerPage> {
+  const selection = selectionOf(search);
+  const prefix = search.by === 'name' ? search.text.toLowerCase() : '';
+  const wanted = ({ metadata }: GameServer) => sees(metadata.namespace) && metadata.name.startsWith(prefix);
+
+  function leapFrom(server: GameServer): string {
+    const { namespace, name } = server.metadata;
+    if (wanted(server)) return keyOf(server);
+    return objectKey(server.kind, namespace, sees(namespace) && name < prefix ? justBefore(prefix) : LAST);
+  }
+
+  async function find(cluster: string, after: string | undefined): Promise<Found> {
+    const servers: GameServer[] = [];
+    let cursor = after;
+    for (let calls = 0; calls < MAX_CALLS && servers.length <= PAGE_SIZE; calls++) {
+      const page = await clusters.link(cluster).call('list', { selection, cursor, limit: PAGE_SIZE + 1 }, CALL_MS);
+      const listed = page.entries.map(({ object }) => object as GameServer);
+      servers.push(...listed.filter(wanted));
+      if (page.cursor === undefined) return { servers };
+      cursor = leapFrom(listed.at(-1) as GameServer);
+    }
+    return { servers, rest: cursor };
+  }
+
+  const [from = '', ...key] = search.after?.split('/') ?? [];
+  const names = clusters.names().filter((name) => name >= from && (!search.cluster || name === search.cluster));
+  const answers = await Promise.all(
+    names.map(async (cluster) => {
+      const after = cluster === from ? key.join('/') : undefined;
+      return {
+        cluster,
+        found: clusters.problem(cluster) ? undefined : await find(cluster, after).catch(() => undefined),
+      };
+    }),
+  );
+  const unreachable = answers.flatMap(({ cluster, found }) => (found ? [] : cluster));
+  return { ...firstPage(answers), unreachable };
+}
+
+function firstPage(answers: readonly { cluster: string; found: Found | undefined }[]): Omit<ServerPage, 'unreachable'> {
+  const servers = [];
+  let last = '';
+  for (const { cluster, found } of answers) {
+    for (const server of found?.servers ?? []) {
+      if (servers.length === PAGE_SIZE) return { servers, next: last };
+      servers.push(serverView(cluster, server));
+      last = `${cluster}/${keyOf(server)}`;
+    }
+    if (found?.rest) return { servers, next: `${cluster}/${found.rest}` };
+  }
+  return { servers };
+}
