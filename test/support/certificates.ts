@@ -8,7 +8,11 @@ import { program } from './servers.ts';
 
 const LOOPBACK = ['DNS:localhost', 'IP:127.0.0.1'];
 const AUTHORITY = ['basicConstraints=critical,CA:TRUE', 'keyUsage=critical,digitalSignature,keyCertSign'];
-const BOTH_USES = 'extendedKeyUsage=serverAuth,clientAuth';
+const SELF_SIGNED = [
+  'basicConstraints=critical,CA:FALSE',
+  'keyUsage=critical,digitalSignature,keyEncipherment',
+  'extendedKeyUsage=serverAuth,clientAuth',
+];
 
 function certificate(name, extensions, issuer = undefined) {
   // A configuration of our own, so that the machine's adds no extensions.
@@ -35,7 +39,7 @@ export function createAuthority(name = 'test-ca') {
   };
 }
 
-/** A client certificate as Agones' Helm chart makes it: its own authority, with an empty subject. */
+/** A client certificate as Agones' Helm chart makes it: it vouches for itself, and its subject is empty. */
 export function selfSignedClient(name = '') {
-  return certificate(name, [...AUTHORITY, BOTH_USES, 'subjectKeyIdentifier=hash', 'authorityKeyIdentifier=none']);
+  return certificate(name, [...SELF_SIGNED, 'subjectKeyIdentifier=none', 'authorityKeyIdentifier=none']);
 }

@@ -8,6 +8,12 @@ import { startNats, startRedis } from './servers.ts';
 /** Set TEST_LOG=debug to see what services in the test's own process are doing. */
 export const log = createLog(process.env.TEST_LOG ?? 'silent');
 
+/** A log whose `lines` a test can read, parsed. */
+export function recordingLog(level = 'info') {
+  const lines = [];
+  return { lines, log: createLog(level, { write: (line) => lines.push(JSON.parse(line)) }) };
+}
+
 /** Gives a function that connects a new bus to the same network each time. */
 export const NETWORKS = {
   async memory() {

@@ -18,6 +18,13 @@ export const Code = {
 } as const;
 export type Code = (typeof Code)[keyof typeof Code];
 
+const NAMES = new Map(
+  Object.entries(Code).map(([name, code]) => [code, name.replace(/\B[A-Z]/g, '_$&').toLowerCase()]),
+);
+
+/** Such as `deadline_exceeded`, for logs and metrics. */
+export const nameOfCode = (code: Code): string => NAMES.get(code) ?? 'unknown';
+
 const HTTP_STATUS: Record<Code, number> = {
   [Code.Cancelled]: 499,
   [Code.Unknown]: 500,

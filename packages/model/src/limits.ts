@@ -12,6 +12,7 @@ export const LIMITS = {
   listCapacity: 1000,
   objectBytes: 512 * KIB,
   manifestBytes: 64 * MIB,
+  tokensFileBytes: MIB,
   requestsInFlight: 10_000,
   requestsWaiting: 10_000,
   waitMs: 3_600_000,

@@ -67,3 +67,8 @@ export function checkAnnotations(annotations: Labels, path: FieldPath): void {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
+
+/** Whether a host name or address, without a port, can only mean this machine. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|(::ffff:)?127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

@@ -15,10 +15,10 @@ const readable: DestinationStream = {
 };
 
 /** Logs JSON, or readable text on a terminal. */
-export function createLog(level = 'info'): Log {
+export function createLog(level = 'info', output = process.stdout.isTTY ? readable : undefined): Log {
   const formatters = { level: (label: string) => ({ level: label }) };
   const options = { level, base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters };
-  return process.stdout.isTTY ? pino(options, readable) : pino(options);
+  return pino(options, output);
 }
 
 export type Warn = (topic: string, fields: object, message: string) => void;

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { messageOf } from '@usher/model';
+import { METRICS_TYPE, Metrics } from './metrics.ts';
 
 export interface Readiness {
   readonly ready: boolean;
@@ -8,21 +10,34 @@ export interface Readiness {
   readonly problems: Readonly<Record<string, string | undefined>>;
 }
 
+export interface Service {
+  /** Without its own, it has those that every service has. */
+  readonly metrics?: Metrics;
+  readiness(): Readiness;
+}
+
 export interface OpsOptions {
   readonly host: string;
   readonly port: number;
-  readonly readiness: () => Readiness;
+  readonly service: Service;
 }
 
-/** Serves the probes of a service, without credentials. */
-export async function serveOps({ host, port, readiness }: OpsOptions): Promise<{ port: number; close(): void }> {
+/** Serves the probes and metrics of a service, without credentials. */
+export async function serveOps({ host, port, service }: OpsOptions): Promise<{ port: number; close(): void }> {
+  const { metrics = new Metrics(service) } = service;
   const server = createServer((request, response) => {
     const send = (status: number, body: object) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     const path = request.url?.split('?')[0];
     if (path === '/live') return send(200, { live: true });
-    if (path !== '/ready') return send(404, { message: 'this port serves /live and /ready' });
-    const state = readiness();
+    if (path === '/metrics') {
+      return metrics.text().then(
+        (text) => response.writeHead(200, { 'content-type': METRICS_TYPE }).end(text),
+        (caught) => send(500, { message: messageOf(caught) }),
+      );
+    }
+    if (path !== '/ready') return send(404, { message: 'this port serves /live, /ready and /metrics' });
+    const state = service.readiness();
     return send(state.ready ? 200 : 503, state);
   });
   await once(server.listen(port, host), 'listening');

@@ -70,3 +70,14 @@ export function matching(rule: Syntax): (text: string) => string {
     return text;
   };
 }
+
+/** An unset shell variable gives an empty path, which must not quietly turn a safeguard off. */
+export function path(text: string): string {
+  if (text === '') throw new InvalidArgumentError('Give a path.');
+  return text;
+}
+
+export function httpUrl(text: string): string {
+  if (/^https?:$/.test(URL.parse(text)?.protocol ?? '')) return text;
+  throw new InvalidArgumentError('Give a URL that starts with http:// or https://.');
+}

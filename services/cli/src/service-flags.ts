@@ -1,6 +1,15 @@
-import { DEFAULTS } from '@usher/model';
+import { DEFAULTS, isLoopback, quote } from '@usher/model';
 import { type Command, Option } from 'commander';
-import { duration, durationFrom, formatDuration, numberBetween, port } from './flag-parsers.ts';
+import {
+  duration,
+  durationFrom,
+  formatDuration,
+  httpUrl,
+  numberBetween,
+  path,
+  port,
+  repeatable,
+} from './flag-parsers.ts';
 
 // The flags that services share. Each group has a type for its values and a function that adds it.
 
@@ -20,6 +29,16 @@ export function addProcessFlags(command: Command): void {
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--ops-port <port>', 'serve /live, /ready and /metrics here, without credentials', port)
     .addOption(new Option('--log-level <level>', 'debug logs every request').choices(levels).default('info'));
+}
+
+export interface TracingFlags {
+  readonly otlpEndpoint?: string;
+}
+
+export function addTracingFlags(command: Command): void {
+  command
+    .optionsGroup('Process:')
+    .option('--otlp-endpoint <url>', 'send traces to this OTLP/HTTP collector, such as http://localhost:4318', httpUrl);
 }
 
 export interface NatsFlags {
@@ -71,14 +90,40 @@ export interface ApiFlags {
   readonly httpPort: number;
   readonly grpcPort: number;
   readonly strictRequests?: boolean;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly clientCa?: string;
+  readonly tokensFile?: string;
+  readonly insecure?: boolean;
+  readonly allowHost?: readonly string[];
+}
+
+function addAccessFlags(command: Command): void {
+  command
+    .optionsGroup('Access:')
+    .option('--tls-cert <file>', 'serve both APIs over TLS, with this certificate and its chain', path)
+    .option('--tls-key <file>', "that certificate's private key", path)
+    .option('--client-ca <file|dir>', 'let callers allocate with a client certificate that these vouch for', path)
+    .option('--tokens-file <file>', 'a YAML list of {name, token, role, namespaces}', path)
+    .option('--insecure', 'listen beyond loopback with neither, so that anyone is an admin')
+    .option('--allow-host <name>', 'a name besides localhost that reaches a loopback router', repeatable(String))
+    .hook('preAction', () => {
+      const { host, tlsCert, tlsKey, clientCa, tokensFile, insecure } = command.opts<ApiFlags & ProcessFlags>();
+      if (!tlsCert !== !tlsKey) command.error('--tls-cert and --tls-key must be given together');
+      if (clientCa && !tlsCert) command.error('--client-ca needs --tls-cert and --tls-key');
+      if (isLoopback(host) || clientCa || tokensFile || insecure) return;
+      const remedy = 'give --tokens-file or --client-ca, or accept that with --insecure';
+      command.error(`on ${quote(host)}, anyone who reaches the router would be its admin: ${remedy}`);
+    });
 }
 
 export function addApiFlags(command: Command): void {
   command
     .optionsGroup('API:')
     .option('--http-port <port>', 'the port for REST', port, 8080)
-    .option('--grpc-port <port>', 'the port for gRPC', port, 50051)
+    .option('--grpc-port <port>', 'the port for gRPC, which may be the same', port, 50051)
     .option('--strict-requests', 'refuse a request with an unknown field, rather than warn of it');
+  addAccessFlags(command);
 }
 
 export interface RoutingFlags {

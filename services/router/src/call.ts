@@ -21,6 +21,12 @@ export interface AttemptNote {
   detail?: string;
 }
 
+/** Hears of each attempt of a call, as it begins and once its note is filled in. */
+export interface Follower {
+  began?(call: Call, note: AttemptNote): void;
+  settled(call: Call, note: AttemptNote): void;
+}
+
 const DEFAULT_TIMEOUT_MS = 10_000;
 const MAX_TIMEOUT_MS = 600_000;
 const MAX_NOTES = 200;
@@ -41,6 +47,9 @@ export class Call {
   /** Makes whatever the request is waiting for look at its state again. */
   wake: (() => void) | undefined;
   onEnd: (() => void) | undefined;
+  follower: Follower | undefined;
+  /** The trace context of the attempt in flight, when there is tracing. */
+  traceparent: string | undefined;
 
   constructor(submission: Submission, timeoutMs?: number) {
     const { waitMs } = submission.placement;
@@ -69,6 +78,7 @@ export class Call {
   note(cluster: string): AttemptNote {
     const note: AttemptNote = { cluster, outcome: 'unknown', ms: 0 };
     if (this.attempts.push(note) > MAX_NOTES) this.attempts.shift();
+    this.follower?.began?.(this, note);
     return note;
   }
 }

@@ -1,6 +1,6 @@
 import type { Bus } from '@usher/bus';
 import { DEFAULT_NAMESPACE, DEFAULTS, type Forwarding } from '@usher/model';
-import type { Log, Readiness } from '@usher/runtime';
+import { type Log, Metrics, type Readiness, type Tracer } from '@usher/runtime';
 import type { Store } from '@usher/store';
 import { Clock } from './clock.ts';
 import { Clusters } from './clusters/clusters.ts';
@@ -16,6 +16,8 @@ import { Drains } from './routing/drains.ts';
 import { Policies } from './routing/policies.ts';
 import type { PolicyFiles } from './routing/policy-files.ts';
 import { WaitingRoom } from './routing/waiting.ts';
+import { measureRouter } from './telemetry/gauges.ts';
+import { Telemetry } from './telemetry/telemetry.ts';
 
 const FINISH_MS = 15_000;
 const FLUSH_MS = 2000;
@@ -29,6 +31,7 @@ export interface RouterOptions extends Partial<Omit<typeof DEFAULTS, 'grantTtlMs
   readonly policyFiles?: PolicyFiles;
   readonly localForwarding?: Forwarding;
   readonly secretsDir?: string;
+  readonly tracer?: Tracer;
 }
 
 /** A router without its APIs: the parts, wired together. */
@@ -46,6 +49,10 @@ export class Router {
   readonly onStopping: (() => void)[] = [];
   /** Set by `usher dev` alone, before it listens. */
   playground: Playground | undefined;
+  /** Each has problems to show in the router's readiness, which do not take it out of service. */
+  readonly problemSources: Pick<Readiness, 'problems'>[] = [];
+  readonly metrics = new Metrics(this);
+  readonly telemetry: Telemetry;
   readonly #options: RouterOptions;
   readonly #clock = new Clock();
   readonly #workers: Clusters;
@@ -88,6 +95,8 @@ export class Router {
     this.clusters = new Directory({ bus, clock, clusters, forwarders, policies, drains, undos });
     this.objects = new Control({ clusters: this.clusters, policies, localCluster, log, isWarm: () => clusters.warm });
     this.onStopping.push(() => this.objects.close());
+    this.telemetry = new Telemetry({ ...options, metrics: this.metrics, clusters: this.clusters, desk: this.desk });
+    measureRouter(this);
     this.log = log;
     this.localCluster = localCluster;
     this.policies = policies;
@@ -110,6 +119,7 @@ export class Router {
     const started = this.policies.loaded && this.#workers.warm;
     const router = this.#stopping ? 'stopping' : started ? undefined : 'starting';
     const problems = { router, nats: bus.problem, redis: this.#ledger.problem, policies: policyFiles?.problem };
+    for (const source of this.problemSources) Object.assign(problems, source.problems);
     return { ready: !router && !bus.problem, problems };
   }
 

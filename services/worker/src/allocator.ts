@@ -58,7 +58,8 @@ export class Allocator {
     store.followDraft((key, object) => this.#picker.set(key, object));
   }
 
-  async allocate(attempt: Attempt): Promise<AttemptResult> {
+  /** `onGrant` is called when a server has been chosen and its commit begins, which a conflict can repeat. */
+  async allocate(attempt: Attempt, onGrant?: () => void): Promise<AttemptResult> {
     const wish = this.#wishes.read(attempt.request);
     const ending = await this.#store.transact<AttemptResult>({
       // A fresh attempt has no grant yet. Should it have one after all, the commit's condition finds that out.
@@ -66,7 +67,7 @@ export class Allocator {
       deadline: attempt.deadline,
       decide: (_, record) => {
         const earlier = readGrant(record);
-        if (!earlier) return this.#grant(attempt, wish);
+        if (!earlier) return this.#grant(attempt, wish, onGrant);
         return {
           result: 'undone' in earlier ? { outcome: 'busy', detail: 'the attempt was undone' } : served(earlier),
         };
@@ -103,7 +104,7 @@ export class Allocator {
     return undefined;
   }
 
-  #grant(attempt: Attempt, { queries, changes }: Wish): Decision<AttemptResult> {
+  #grant(attempt: Attempt, { queries, changes }: Wish, onGrant?: () => void): Decision<AttemptResult> {
     const chosen = this.#choose(attempt, queries);
     if (!chosen) return { result: { outcome: 'full' } };
 
@@ -117,6 +118,7 @@ export class Allocator {
     const grant: Grant = { server: keyOf(server), receipt, reply, warnings: skipped };
     // A key can be taken over until it expires, and its attempt must then still be known.
     const ttlMs = Math.max(this.#grantTtlMs, 1.5 * (attempt.keyTtlMs ?? 0));
+    onGrant?.();
     return { result: served(grant), put: server, record: { value: JSON.stringify(grant), ttlMs } };
   }
 }

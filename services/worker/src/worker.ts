@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { type Bus, type Handlers, serveCalls } from '@usher/bus';
 import { DEFAULTS, type ScaleTargets } from '@usher/model';
 import type { Attempt, AttemptResult, GrantName, UndoResult } from '@usher/protocol';
-import { type Log, nextTurn, type Readiness, sleep, throttledWarn, type Warn } from '@usher/runtime';
+import { type Log, Metrics, nextTurn, type Readiness, sleep, type Tracer } from '@usher/runtime';
 import type { Store } from '@usher/store';
 import { Allocator } from './allocator.ts';
 import { FleetKeeper } from './fleets/fleet-keeper.ts';
@@ -12,6 +12,7 @@ import { type HostTimeouts, HostWatch, recordBeat } from './fleets/host-watch.ts
 import { Heart } from './heart.ts';
 import { Scaler } from './scaler.ts';
 import { storeCalls } from './store-calls.ts';
+import { Telemetry } from './telemetry.ts';
 
 /** How long a stopping worker goes on serving, for attempts sent before routers heard that it is leaving. */
 const LINGER_MS = 150;
@@ -21,6 +22,7 @@ export interface WorkerOptions {
   readonly bus: Bus;
   readonly store: Store;
   readonly log: Log;
+  readonly tracer?: Tracer;
   readonly grantTtlMs?: number;
   /** Why objects cannot be applied to this cluster. */
   readonly readOnly?: string;
@@ -34,8 +36,9 @@ export class Worker {
   readonly id = `${hostname()
     .replace(/[^\w-]/g, '-')
     .slice(0, 63)}-${randomBytes(3).toString('hex')}`;
+  readonly metrics = new Metrics(this);
   readonly #options: WorkerOptions;
-  readonly #warn: Warn;
+  readonly #telemetry: Telemetry;
   readonly #allocator: Allocator;
   readonly #heart: Heart;
   /** None in a read-only cluster, whose fleets something else keeps. */
@@ -44,9 +47,9 @@ export class Worker {
   #closed = false;
 
   constructor(options: WorkerOptions) {
-    const { cluster, bus, store, log, grantTtlMs = DEFAULTS.grantTtlMs } = options;
+    const { cluster, bus, store, grantTtlMs = DEFAULTS.grantTtlMs } = options;
     this.#options = options;
-    this.#warn = throttledWarn(log);
+    this.#telemetry = new Telemetry({ ...options, metrics: this.metrics });
     this.#allocator = new Allocator(store, grantTtlMs);
     this.#heart = new Heart({ bus, store, cluster, worker: this.id });
     void this.#start();
@@ -96,18 +99,17 @@ export class Worker {
   }
 
   async #allocate(attempt: Attempt): Promise<AttemptResult> {
-    const result = await this.#allocator.allocate(attempt);
+    const progress = this.#telemetry.follow(attempt);
+    const result = await this.#allocator.allocate(attempt, progress.onGrant);
     this.#heart.announceOpenings();
-    const fields = { requestId: attempt.requestId, id: attempt.id, outcome: result.outcome };
-    if (result.outcome === 'served' || result.outcome === 'full') this.#options.log.debug(fields, 'attempt');
-    else this.#warn(result.outcome, { ...fields, detail: result.detail }, 'attempt failed');
+    this.#telemetry.settled(attempt, result, progress);
     return result;
   }
 
   async #undo(name: GrantName): Promise<UndoResult> {
     const undone = await this.#allocator.undo(name);
     this.#heart.announceOpenings();
-    this.#options.log.debug({ id: name.id, ...undone }, 'undo');
+    this.#telemetry.undone(name, undone);
     return undone;
   }
 }

@@ -6,11 +6,13 @@ import {
   addApiFlags,
   addProcessFlags,
   addRoutingFlags,
+  addTracingFlags,
   type ProcessFlags,
   type RoutingFlags,
+  type TracingFlags,
 } from '../service-flags.ts';
 
-export interface DevFlags extends ApiFlags, RoutingFlags, GameFlags, ProcessFlags {
+export interface DevFlags extends ApiFlags, RoutingFlags, GameFlags, ProcessFlags, TracingFlags {
   readonly filename?: readonly string[];
 }
 
@@ -24,6 +26,7 @@ export function devCommand(): Command {
   addRoutingFlags(command);
   addGameFlags(command);
   addProcessFlags(command);
+  addTracingFlags(command);
   return command.action(async (_, flags: DevFlags) => {
     const game = command.args.length > 0 ? readGameCommand(command) : undefined;
     const { runDev } = await import('../wiring/dev.ts');

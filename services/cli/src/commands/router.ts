@@ -8,14 +8,16 @@ import {
   addProcessFlags,
   addRedisFlags,
   addRoutingFlags,
+  addTracingFlags,
   type NatsFlags,
   type ProcessFlags,
   type RedisFlags,
   type RoutingFlags,
+  type TracingFlags,
   timeOption,
 } from '../service-flags.ts';
 
-export interface RouterFlags extends ApiFlags, RoutingFlags, NatsFlags, RedisFlags, ProcessFlags {
+export interface RouterFlags extends ApiFlags, RoutingFlags, NatsFlags, RedisFlags, ProcessFlags, TracingFlags {
   readonly policies?: string;
   readonly localCluster: string;
   readonly localEndpoint?: readonly string[];
@@ -59,6 +61,7 @@ export function routerCommand(): Command {
   addNatsFlags(command);
   addRedisFlags(command);
   addProcessFlags(command);
+  addTracingFlags(command);
   return command
     .addOption(timeOption('--shutdown-delay <time>', 'on SIGTERM, report not ready but serve for this long', 0))
     .action(async (flags: RouterFlags) => {

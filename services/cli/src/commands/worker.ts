@@ -5,13 +5,15 @@ import {
   addNatsFlags,
   addProcessFlags,
   addRedisFlags,
+  addTracingFlags,
   type NatsFlags,
   type ProcessFlags,
   type RedisFlags,
+  type TracingFlags,
   timeOption,
 } from '../service-flags.ts';
 
-export interface WorkerFlags extends NatsFlags, RedisFlags, ProcessFlags {
+export interface WorkerFlags extends NatsFlags, RedisFlags, ProcessFlags, TracingFlags {
   readonly cluster: string;
   readonly grantTtl: number;
   readonly kubernetes?: boolean;
@@ -37,6 +39,7 @@ export function workerCommand(): Command {
   addNatsFlags(command);
   addRedisFlags(command);
   addProcessFlags(command);
+  addTracingFlags(command);
   return command.action(async (flags: WorkerFlags) => {
     if (!flags.kubernetes && (flags.kubeconfig || flags.kubernetesNamespace)) {
       command.error('--kubeconfig and --kubernetes-namespace need --kubernetes');

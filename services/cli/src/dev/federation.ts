@@ -36,7 +36,7 @@ export async function startFederation(
 
   const hub = new MemoryHub();
   const control = new MemoryBackend();
-  const clusters = new Map([...names].map((name) => [name, new MemoryCluster(name, hub, log)]));
+  const clusters = new Map([...names].map((name) => [name, new MemoryCluster(name, hub, log, options.tracer)]));
   for (const { name, backend } of [{ name: undefined, backend: control }, ...clusters.values()]) {
     await fill(
       backend,

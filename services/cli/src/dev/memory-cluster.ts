@@ -1,6 +1,6 @@
 import { Bus, type MemoryHub, type Transport } from '@usher/bus';
 import { SUBJECTS } from '@usher/protocol';
-import type { Log } from '@usher/runtime';
+import type { Log, Tracer } from '@usher/runtime';
 import { MemoryBackend, Store } from '@usher/store';
 import { Worker } from '@usher/worker';
 
@@ -26,12 +26,14 @@ export class MemoryCluster {
   cutOff = false;
   readonly #hub: MemoryHub;
   readonly #log: Log;
+  readonly #tracer: Tracer | undefined;
   #worker: Worker | undefined;
 
-  constructor(name: string, hub: MemoryHub, log: Log) {
+  constructor(name: string, hub: MemoryHub, log: Log, tracer?: Tracer) {
     this.name = name;
     this.#hub = hub;
     this.#log = log;
+    this.#tracer = tracer;
   }
 
   connect(): Bus {
@@ -41,7 +43,13 @@ export class MemoryCluster {
 
   start(): void {
     const log = this.#log;
-    this.#worker ??= new Worker({ cluster: this.name, bus: this.connect(), store: new Store(this.backend, log), log });
+    this.#worker ??= new Worker({
+      cluster: this.name,
+      bus: this.connect(),
+      store: new Store(this.backend, log),
+      log,
+      tracer: this.#tracer,
+    });
   }
 
   async stop(): Promise<void> {

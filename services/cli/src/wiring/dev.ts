@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net';
 import { DEFAULT_NAMESPACE, DEFAULTS } from '@usher/model';
 import type { Api, Router } from '@usher/router';
-import { closeOnSignal, createLog } from '@usher/runtime';
+import { closeOnSignal, createLog, startTracing } from '@usher/runtime';
 import type { DevFlags } from '../commands/dev.ts';
 import { DEMO_LOCAL_CLUSTER, DEMO_REQUEST, demoObjects, demoSummary, recycleServers } from '../dev/demo.ts';
 import { startFederation } from '../dev/federation.ts';
@@ -40,7 +40,9 @@ export async function runDev(flags: DevFlags, command?: readonly string[]): Prom
   const files = flags.filename;
   const objects = files ? await loadManifests(files) : demoObjects(Boolean(game));
   const localCluster = files ? DEFAULTS.localCluster : DEMO_LOCAL_CLUSTER;
-  const { router, clusters, close } = await startFederation(objects, { ...routingOptions(flags), localCluster, log });
+  const tracer = await startTracing('usher-dev', flags.otlpEndpoint, log);
+  const options = { ...routingOptions(flags), localCluster, log, tracer };
+  const { router, clusters, close } = await startFederation(objects, options);
   if (!files && !game) {
     for (const { backend } of clusters.values()) await recycleServers(backend, log);
     router.playground = { clusters, request: DEMO_REQUEST };
@@ -51,6 +53,7 @@ export async function runDev(flags: DevFlags, command?: readonly string[]): Prom
     await api.close();
     await hosts?.close();
     await close();
+    await tracer?.close();
   });
   log.info({ host: flags.host, httpPort: api.httpPort, grpcPort: api.grpcPort }, 'router started');
   print(welcome(router, api, flags, Boolean(game)));

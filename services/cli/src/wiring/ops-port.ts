@@ -1,15 +1,11 @@
 import { Code, messageOf, UsherError } from '@usher/model';
-import { type Log, type Readiness, serveOps } from '@usher/runtime';
+import { type Log, type Service, serveOps } from '@usher/runtime';
 import type { ProcessFlags } from '../service-flags.ts';
 
 /** The port stays open until the process exits, so that probes can see it stopping. */
-export async function openOpsPort(
-  { host, opsPort }: ProcessFlags,
-  service: { readiness(): Readiness },
-  log: Log,
-): Promise<void> {
+export async function openOpsPort({ host, opsPort }: ProcessFlags, service: Service, log: Log): Promise<void> {
   if (opsPort === undefined) return;
-  const { port } = await serveOps({ host, port: opsPort, readiness: () => service.readiness() }).catch((caught) => {
+  const { port } = await serveOps({ host, port: opsPort, service }).catch((caught) => {
     throw new UsherError(Code.Unavailable, `cannot serve probes on port ${opsPort}: ${messageOf(caught)}`);
   });
   log.info({ host, opsPort: port }, 'serving probes');

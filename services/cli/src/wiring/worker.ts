@@ -1,5 +1,5 @@
 import { SUBJECTS } from '@usher/protocol';
-import { closeOnSignal, createLog, type Log } from '@usher/runtime';
+import { closeOnSignal, createLog, type Log, startTracing } from '@usher/runtime';
 import { Store } from '@usher/store';
 import { Worker } from '@usher/worker';
 import type { WorkerFlags } from '../commands/worker.ts';
@@ -18,8 +18,12 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const { cluster, grantTtl: grantTtlMs } = flags;
   const log = createLog(flags.logLevel);
   const { backend, ...traits } = await openCluster(flags, log);
+  const tracer = await startTracing('usher-worker', flags.otlpEndpoint, log);
   const bus = connectBus(flags, SUBJECTS.clusterInbox(cluster), log);
-  const worker = new Worker({ ...traits, cluster, bus, store: new Store(backend, log), log, grantTtlMs });
-  closeOnSignal(log, () => worker.close());
+  const worker = new Worker({ ...traits, cluster, bus, store: new Store(backend, log), log, tracer, grantTtlMs });
+  closeOnSignal(log, async () => {
+    await worker.close();
+    await tracer?.close();
+  });
   await openOpsPort(flags, worker, log);
 }

@@ -21,6 +21,7 @@ function envelopeOf({ caller, request, reply }: Exchange, warnings: readonly str
     // Node reads a header as latin1, and the same key may come again in a JSON body.
     key: key && Buffer.from(String(key), 'latin1').toString(),
     timeoutMs: readTimeout(request),
+    traceparent: request.headers.traceparent?.toString(),
     warnings,
     onHangUp(listener) {
       if (request.socket.destroyed) listener();

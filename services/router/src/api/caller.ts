@@ -1,3 +1,5 @@
+import { Code, quote, UsherError } from '@usher/model';
+
 /** `allocate` and `read` are separate; `admin` includes both. */
 export type Role = 'allocate' | 'read' | 'admin';
 
@@ -11,5 +13,28 @@ export interface Caller {
   checkUnconfined(): void;
 }
 
+/** Without `namespaces`, the caller has its role in all of them. */
+export function createCaller(name: string, held: Role, namespaces?: readonly string[]): Caller {
+  const deny = (reason: string): never => {
+    throw new UsherError(Code.PermissionDenied, `${quote(name)} ${reason}`);
+  };
+  const confined = `is confined to the namespaces ${namespaces?.join(', ')}`;
+  const sees = (namespace: string) => !namespaces || namespaces.includes(namespace);
+  return {
+    name,
+    sees,
+    check(role, namespace) {
+      if (held !== role && held !== 'admin') deny(`has the role ${held}, and this needs ${role}`);
+      if (namespace !== undefined && !sees(namespace)) deny(`${confined}, and this is in ${quote(namespace)}`);
+    },
+    checkUnconfined() {
+      if (namespaces) deny(`${confined}, and this concerns all of them`);
+    },
+  };
+}
+
 /** The caller of a router that has no credentials configured. */
-export const ANYONE: Caller = { name: 'anyone', check() {}, sees: () => true, checkUnconfined() {} };
+export const ANYONE = createCaller('anyone', 'admin');
+
+/** The caller of a route that needs no credentials. */
+export const NOBODY = createCaller('nobody', 'read', []);

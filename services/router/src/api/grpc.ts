@@ -1,8 +1,17 @@
+import type { Socket } from 'node:net';
 import { create, fromBinary, toBinary } from '@bufbuild/protobuf';
 import { anyPack, FileDescriptorProtoSchema, FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
-import { type handleUnaryCall, Metadata, Server, type ServerUnaryCall, type ServiceDefinition } from '@grpc/grpc-js';
+import {
+  type handleBidiStreamingCall,
+  type handleUnaryCall,
+  Metadata,
+  Server,
+  ServerCredentials,
+  type ServerUnaryCall,
+  type ServiceDefinition,
+} from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
-import { Code, LIMITS, UsherError } from '@usher/model';
+import { LIMITS, UsherError } from '@usher/model';
 import {
   allocation,
   checkRequestSize,
@@ -12,11 +21,13 @@ import {
   replyBytes,
   StatusSchema,
 } from '@usher/protocol';
-import { type Log, throttledWarn, type Warn } from '@usher/runtime';
 import { HealthImplementation } from 'grpc-health-check';
+import type { Access } from '../access/access.ts';
 import type { AttemptNote } from '../call.ts';
-import { ANYONE } from './caller.ts';
+import type { Telemetry } from '../telemetry/telemetry.ts';
+import type { Caller } from './caller.ts';
 import type { Envelope, Headers, Operations } from './operations.ts';
+import type { Protocol } from './ports.ts';
 
 /** Clients commonly refuse more than 8 KiB of trailers, which hold both the message and the details. */
 const MAX_MESSAGE_LENGTH = 1000;
@@ -27,11 +38,22 @@ const SERVICES = [allocation.AllocationService.typeName, placement.PlacementServ
 /** Handlers get and give bytes, so that a request is decoded at most once and a reply not at all. */
 type Method = (bytes: Buffer, envelope: Envelope) => Promise<{ bytes: Uint8Array; headers?: Headers }>;
 
-function envelopeOf(call: ServerUnaryCall<Buffer, Buffer>): Envelope {
+type AnyCall = Pick<ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getPath'>;
+
+/** What every method does first, and with an error. */
+interface Gate {
+  callerOf(call: AnyCall): Caller;
+  refuse(call: AnyCall, caught: unknown): ReturnType<typeof statusOf>;
+}
+
+const headerOf = ({ metadata }: AnyCall, name: string) => metadata.get(name)[0]?.toString();
+
+function envelopeOf(call: ServerUnaryCall<Buffer, Buffer>, caller: Caller): Envelope {
   const deadline = Number(call.getDeadline());
   return {
-    caller: ANYONE,
-    key: call.metadata.get('idempotency-key')[0]?.toString(),
+    caller,
+    key: headerOf(call, 'idempotency-key'),
+    traceparent: headerOf(call, 'traceparent'),
     timeoutMs: Number.isFinite(deadline) ? deadline - Date.now() : undefined,
     warnings: [],
     onHangUp: (listener) => (call.cancelled ? listener() : call.once('cancelled', listener)),
@@ -67,7 +89,7 @@ function statusOf({ code, message: whole, details, retryAfterMs }: UsherError) {
   return { code, details: message, metadata };
 }
 
-function addService(server: Server, name: string, methods: Record<string, Method>, warn: Warn): void {
+function addService(server: Server, name: string, methods: Record<string, Method>, gate: Gate): void {
   const same = (bytes: Buffer) => bytes;
   const codecs = {
     requestSerialize: same,
@@ -82,36 +104,63 @@ function addService(server: Server, name: string, methods: Record<string, Method
     };
     const handler: handleUnaryCall<Buffer, Uint8Array> = async (call, respond) => {
       try {
+        const caller = gate.callerOf(call);
+        caller.check('allocate');
         checkRequestSize(call.request.length);
-        const { bytes, headers } = await handle(call.request, envelopeOf(call));
+        const { bytes, headers } = await handle(call.request, envelopeOf(call, caller));
         if (headers) call.sendMetadata(metadataOf(headers));
         respond(null, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
       } catch (caught) {
-        const error = UsherError.from(caught);
-        if (error.code === Code.Internal) warn('internal', { path, error: (caught as Error).stack }, 'a call failed');
-        respond(statusOf(error));
+        respond(gate.refuse(call, caught));
       }
     };
     server.addService(definition, { [method]: handler });
   }
 }
 
-function addReflection(server: Server): void {
+/** For any caller with credentials, whatever their role. */
+function addReflection(server: Server, gate: Gate): void {
   const { file } = fromBinary(FileDescriptorSetSchema, Buffer.from(ROUTER_DESCRIPTORS, 'base64'));
   const fileDescriptorProtos = file.map((each) => Buffer.from(toBinary(FileDescriptorProtoSchema, each)));
   const definitions = {
     usher: { format: 'Protocol Buffer 3 DescriptorProto', type: {}, fileDescriptorProtos },
   } as const;
-  new ReflectionService(definitions).addToServer(server);
+  new ReflectionService(definitions).addToServer({
+    addService(service, { ServerReflectionInfo }) {
+      const guarded: handleBidiStreamingCall<unknown, unknown> = (call) => {
+        try {
+          gate.callerOf(call);
+          (ServerReflectionInfo as typeof guarded)(call);
+        } catch (caught) {
+          call.emit('error', gate.refuse(call, caught));
+        }
+      };
+      server.addService(service, { ServerReflectionInfo: guarded });
+    },
+  });
 }
 
 export function createGrpcServer(
   operations: Operations,
-  log: Log,
-): { server: Server; setServing(serving: boolean): void } {
+  access: Access,
+  telemetry: Telemetry,
+): Protocol & { setServing(serving: boolean): void } {
   // Up to this size we give our own refusal. grpc-js's has the code that means "full".
   const server = new Server({ 'grpc.max_receive_message_length': 32 * LIMITS.requestBytes, 'grpc.enable_channelz': 0 });
-  const warn = throttledWarn(log);
+  // grpc-js shows a call only its peer's address, so that is what leads to its connection and its certificate.
+  const sockets = new Map<string, Socket>();
+  const gate: Gate = {
+    callerOf: (call) =>
+      access.callerOf(
+        access.takesCertificates ? sockets.get(call.getPeer()) : undefined,
+        headerOf(call, 'authorization'),
+      ),
+    refuse(call, caught) {
+      const error = UsherError.from(caught);
+      telemetry.refused(error, call.getPath(), call.getPeer());
+      return statusOf(error);
+    },
+  };
   const Allocate: Method = async (bytes, envelope) => {
     const { served, headers } = await operations.allocate(bytes.toString('base64'), envelope);
     return { bytes: replyBytes(served.reply, served.source), headers };
@@ -124,9 +173,9 @@ export function createGrpcServer(
     const response = await operations.release(decodeRequest(placement.ReleaseRequestSchema, bytes), caller);
     return { bytes: toBinary(placement.ReleaseResponseSchema, response) };
   };
-  addService(server, allocation.AllocationService.typeName, { Allocate }, warn);
-  addService(server, placement.PlacementService.typeName, { Place, Release }, warn);
-  addReflection(server);
+  addService(server, allocation.AllocationService.typeName, { Allocate }, gate);
+  addService(server, placement.PlacementService.typeName, { Place, Release }, gate);
+  addReflection(server, gate);
 
   const health = new HealthImplementation();
   health.addToServer(server);
@@ -136,5 +185,19 @@ export function createGrpcServer(
       for (const name of ['', ...SERVICES]) health.setStatus(name, serving ? 'SERVING' : 'NOT_SERVING');
     reported = serving;
   };
-  return { server, setServing };
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+  return {
+    setServing,
+    take(socket) {
+      const peer = `${socket.remoteAddress}:${socket.remotePort}`;
+      // One peer can reach two of our addresses from one port, and must not then pass for the other connection.
+      if (sockets.has(peer)) return void socket.destroy();
+      sockets.set(
+        peer,
+        socket.once('close', () => sockets.delete(peer)),
+      );
+      injector.injectConnection(socket);
+    },
+    close: async () => injector.destroy(),
+  };
 }

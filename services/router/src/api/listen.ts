@@ -1,12 +1,11 @@
-import { type AddressInfo, isIPv6 } from 'node:net';
-import { promisify } from 'node:util';
-import { ServerCredentials } from '@grpc/grpc-js';
-import { Code, messageOf, UsherError } from '@usher/model';
 import { sleep } from '@usher/runtime';
+import { Access, type AccessOptions } from '../access/access.ts';
 import type { Router } from '../router.ts';
+import { measureAccess } from '../telemetry/gauges.ts';
 import type { RequestPolicy } from './allocation-routes.ts';
 import { createGrpcServer } from './grpc.ts';
 import { Operations } from './operations.ts';
+import { Ports } from './ports.ts';
 import { createRestServer } from './rest.ts';
 import { allRoutes } from './routes.ts';
 
@@ -15,8 +14,7 @@ const HEALTH_MS = 100;
 const LINGER_MS = 500;
 const FINISH_MS = 15_000;
 
-export interface ListenOptions extends RequestPolicy {
-  readonly host: string;
+export interface ListenOptions extends RequestPolicy, AccessOptions {
   readonly httpPort: number;
   readonly grpcPort: number;
 }
@@ -28,41 +26,43 @@ export interface Api {
   close(): Promise<void>;
 }
 
-const cannotListen = (api: string, port: number) => (caught: unknown) => {
-  throw new UsherError(Code.Unavailable, `cannot serve ${api} on port ${port}: ${messageOf(caught)}`);
-};
-
 /** Serves a router over REST and gRPC. */
 export async function listen(router: Router, options: ListenOptions): Promise<Api> {
   const { host } = options;
+  const { log, telemetry } = router;
+  const access = await Access.open(options, log);
+  router.problemSources.push(access);
+  measureAccess(router.metrics, access);
   const operations = new Operations(router);
-  const rest = createRestServer(allRoutes(router, operations, options), router.log);
-  const { server: grpc, setServing } = createGrpcServer(operations, router.log);
+  const policy = { ...options, onIgnoredFields: (count: number) => telemetry.ignoredFields(count) };
+  const rest = await createRestServer(allRoutes(router, operations, policy), access, router);
+  const grpc = createGrpcServer(operations, access, telemetry);
+  grpc.setServing(router.readiness().ready);
 
-  await rest.listen({ host, port: options.httpPort }).catch(cannotListen('REST', options.httpPort));
-  const address = `${isIPv6(host) ? `[${host}]` : host}:${options.grpcPort}`;
-  const grpcPort = await promisify(grpc.bindAsync)
-    .call(grpc, address, ServerCredentials.createInsecure())
-    .catch(cannotListen('gRPC', options.grpcPort));
-  setServing(router.readiness().ready);
-  const health = setInterval(() => setServing(router.readiness().ready), HEALTH_MS);
+  const ports = new Ports(access, log);
+  const isShared = options.httpPort !== 0 && options.httpPort === options.grpcPort;
+  const httpPort = await ports.open(host, options.httpPort, {
+    rest: rest.take,
+    grpc: isShared ? grpc.take : undefined,
+  });
+  const grpcPort = isShared ? httpPort : await ports.open(host, options.grpcPort, { grpc: grpc.take });
+  const health = setInterval(() => grpc.setServing(router.readiness().ready), HEALTH_MS);
 
   return {
-    httpPort: (rest.server.address() as AddressInfo).port,
+    httpPort,
     grpcPort,
     async close() {
       router.beginStopping();
       clearInterval(health);
-      setServing(false);
-      const closed = Promise.all([rest.close(), promisify(grpc.tryShutdown).call(grpc)]);
+      grpc.setServing(false);
       await Promise.race([
-        closed,
+        Promise.all([ports.close(), rest.close(), grpc.close()]),
         sleep(LINGER_MS)
           .then(() => router.desk.idle(FINISH_MS))
           .then(() => sleep(LINGER_MS)),
       ]);
-      rest.server.closeAllConnections();
-      grpc.forceShutdown();
+      ports.dropConnections();
+      access.close();
     },
   };
 }

@@ -23,6 +23,7 @@ export interface Envelope {
   /** The `idempotency-key` header. */
   readonly key?: string;
   readonly timeoutMs?: number;
+  readonly traceparent?: string;
   readonly warnings: readonly string[];
   /** Registers what to do should the caller hang up. */
   readonly onHangUp: (listener: () => void) => void;
@@ -132,8 +133,9 @@ export class Operations {
     return create(placement.ReleaseResponseSchema, released);
   }
 
-  #call(submission: Submission, { timeoutMs, onHangUp }: Envelope): Call {
+  #call(submission: Submission, { timeoutMs, traceparent, onHangUp }: Envelope): Call {
     const call = new Call(submission, timeoutMs);
+    this.#router.telemetry.follow(call, traceparent);
     // gRPC tells of a deadline as it does of a hang-up, and a little early.
     onHangUp(() => call.end(call.remainingMs < 50 ? 'deadline' : 'cancelled'));
     return call;

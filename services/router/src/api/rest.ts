@@ -1,9 +1,19 @@
 import { Code, FieldError, type FieldPath, formatBytes, LIMITS, quote, UsherError } from '@usher/model';
-import { type Log, throttledWarn } from '@usher/runtime';
+import type { Log } from '@usher/runtime';
 import fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
 import type { z } from 'zod';
-import { ANYONE } from './caller.ts';
+import type { Access } from '../access/access.ts';
+import { audited } from '../access/audit.ts';
+import type { Router } from '../router.ts';
+import { type Caller, NOBODY } from './caller.ts';
+import type { Protocol } from './ports.ts';
 import type { Route } from './route.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: Caller;
+  }
+}
 
 const NO_BODY = Buffer.alloc(0);
 
@@ -16,6 +26,7 @@ function parse<T>(schema: z.ZodType<T> | undefined, value: unknown): T | undefin
 
 function sendError(reply: FastifyReply, { code, message, details, httpStatus, retryAfterMs }: UsherError): void {
   if (retryAfterMs !== undefined) reply.header('retry-after', Math.ceil(retryAfterMs / 1000));
+  if (code === Code.Unauthenticated) reply.header('www-authenticate', 'Bearer');
   reply.code(httpStatus).type('application/json').send({ code, message, details });
 }
 
@@ -26,8 +37,41 @@ function toUsherError(error: FastifyError, bodyLimit: number): UsherError {
   return UsherError.from(error, (error.statusCode ?? 500) < 500 ? Code.InvalidArgument : Code.Internal);
 }
 
-export function createRestServer(routes: readonly Route[], log: Log): FastifyInstance {
-  const warn = throttledWarn(log);
+function addRoute(app: FastifyInstance, route: Route, access: Access, log: Log): void {
+  const { method, path, role } = route;
+  app.route({
+    method,
+    url: path,
+    bodyLimit: route.maxBodyBytes,
+    // This comes before the body is read, so that a stranger cannot make us hold one.
+    onRequest(request, _, done) {
+      access.checkBrowser(request.headers);
+      request.caller = role === 'none' ? NOBODY : access.callerOf(request.socket, request.headers.authorization);
+      if (role !== 'none') request.caller.check(role);
+      done();
+    },
+    handler(request, reply) {
+      const { caller } = request;
+      const [params, query] = [parse(route.params, request.params), parse(route.query, request.query)];
+      const exchange = { caller, params, query, body: (request.body as Buffer) ?? NO_BODY, request, reply };
+      if (role === 'admin') return audited(route, exchange, log);
+      // A watch could otherwise outlive its token for ever.
+      if (role === 'read' && access.tokens) {
+        reply.raw.once(
+          'close',
+          access.tokens.onRevoked(caller, () => reply.raw.destroy()),
+        );
+      }
+      return route.handle(exchange);
+    },
+  });
+}
+
+export async function createRestServer(
+  routes: readonly Route[],
+  access: Access,
+  { log, telemetry }: Router,
+): Promise<Protocol> {
   const app = fastify({
     bodyLimit: LIMITS.requestBytes,
     requestTimeout: 120_000,
@@ -36,6 +80,8 @@ export function createRestServer(routes: readonly Route[], log: Log): FastifyIns
     routerOptions: { maxParamLength: 300 },
     frameworkErrors: (error, _, reply) => sendError(reply, UsherError.from(error, Code.InvalidArgument)),
   });
+
+  app.decorateRequest('caller');
 
   // Agones takes JSON under any content type, even a malformed one.
   app.removeAllContentTypeParsers();
@@ -48,25 +94,21 @@ export function createRestServer(routes: readonly Route[], log: Log): FastifyIns
   app.setNotFoundHandler(({ method, url }, reply) => {
     sendError(reply, new UsherError(Code.NotFound, `there is no route ${method} ${quote(url.split('?')[0] ?? '')}`));
   });
-  app.setErrorHandler((caught: FastifyError, { routeOptions }, reply) => {
+  app.setErrorHandler((caught: FastifyError, { routeOptions, socket }, reply) => {
     const error = toUsherError(caught, routeOptions.bodyLimit);
-    if (error.code === Code.Internal)
-      warn('internal', { route: routeOptions.url, error: caught.stack }, 'a route failed');
+    telemetry.refused(error, routeOptions.url, socket.remoteAddress);
     sendError(reply, error);
   });
 
-  for (const route of routes) {
-    app.route({
-      method: route.method,
-      url: route.path,
-      bodyLimit: route.maxBodyBytes,
-      handler(request, reply) {
-        const caller = ANYONE;
-        if (route.role !== 'none') caller.check(route.role);
-        const [params, query] = [parse(route.params, request.params), parse(route.query, request.query)];
-        return route.handle({ caller, params, query, body: (request.body as Buffer) ?? NO_BODY, request, reply });
-      },
-    });
-  }
-  return app;
+  for (const route of routes) addRoute(app, route, access, log);
+  await app.ready();
+  // The server is handed its connections. It times them out, and closes idle ones, only once it has heard this.
+  app.server.emit('listening');
+  return {
+    take: (socket) => void app.server.emit('connection', socket),
+    async close() {
+      await app.close();
+      app.server.close();
+    },
+  };
 }

@@ -1,8 +1,10 @@
 import { Code, quote, UsherError } from '@usher/model';
 import { z } from 'zod';
+import type { AccessOptions } from '../access/access.ts';
 import { controlRoutes } from '../control/routes.ts';
 import { dashboardRoutes } from '../dashboard/routes.ts';
 import type { Router } from '../router.ts';
+import { metricsRoute } from '../telemetry/metrics-route.ts';
 import { allocationRoutes, type RequestPolicy } from './allocation-routes.ts';
 import { withDescription } from './openapi/document.ts';
 import type { Operations } from './operations.ts';
@@ -56,7 +58,7 @@ function probeRoutes(router: Router): Route[] {
 }
 
 /** Every REST route of a router. */
-export function allRoutes(router: Router, operations: Operations, policy: RequestPolicy): Route[] {
+export function allRoutes(router: Router, operations: Operations, policy: RequestPolicy & AccessOptions): Route[] {
   const api = withDescription([
     ...allocationRoutes(operations, policy),
     ...controlRoutes(router.objects),
@@ -64,6 +66,7 @@ export function allRoutes(router: Router, operations: Operations, policy: Reques
     drainRoute(router, 'drain', 'Stop opening matches in a cluster'),
     drainRoute(router, 'undrain', 'Open matches in a cluster again'),
     ...probeRoutes(router),
+    metricsRoute(router, policy),
   ]);
   // The dashboard's routes serve only its own page, and may change with any release.
   return [...api, ...dashboardRoutes(router, operations)];

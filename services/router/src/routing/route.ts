@@ -101,6 +101,7 @@ async function attempt(
   note.outcome = result.outcome;
   note.ms = Math.round((performance.now() - started) * 10) / 10;
   if (result.outcome !== 'served') note.detail = result.detail;
+  terms.call.follower?.settled(terms.call, note);
   if (result.outcome === 'unknown') await journal.abandon(errand, result.detail);
   return result;
 }

@@ -1,0 +1,64 @@
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '@usher/model';
+import type { Log } from './logger.ts';
+
+const POLL_MS = 500;
+
+/** What some files say, kept up to date. Polling sees every kind of change, a swapped symlink included. */
+export class Reloading<T> {
+  value: T;
+  /** Why the value is not what the files say. */
+  problem: string | undefined;
+  onChange = () => {};
+  readonly #name: string;
+  readonly #read: () => Promise<T>;
+  readonly #log: Log;
+  readonly #timer = setTimeout(() => this.#poll(), POLL_MS).unref();
+  #seen: { value: T } | { problem: string } | undefined;
+  #closed = false;
+
+  private constructor(name: string, read: () => Promise<T>, log: Log, value: T) {
+    this.#name = name;
+    this.#read = read;
+    this.#log = log;
+    this.value = value;
+  }
+
+  /** `read` gives plain data, or throws. That fails the start; later, it leaves the last good value in force. */
+  static async open<T>(name: string, read: () => Promise<T>, log: Log): Promise<Reloading<T>> {
+    return new Reloading(name, read, log, await read());
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
+  async #poll(): Promise<void> {
+    const seen = await this.#read().then(
+      (value) => ({ value }),
+      (caught) => ({ problem: messageOf(caught) }),
+    );
+    if (this.#closed) return;
+    // Files that are being written can be broken, or cut short and still valid, so a change must be seen twice.
+    if (isDeepStrictEqual(seen, this.#seen)) {
+      if ('value' in seen) this.#accept(seen.value);
+      else this.#report(seen.problem);
+    }
+    this.#seen = seen;
+    this.#timer.refresh();
+  }
+
+  #accept(value: T): void {
+    this.problem = undefined;
+    if (isDeepStrictEqual(value, this.value)) return;
+    this.value = value;
+    this.onChange();
+    this.#log.info(`reloaded the ${this.#name}`);
+  }
+
+  #report(problem: string): void {
+    if (problem !== this.problem) this.#log.error({ error: problem }, `keeping the last good ${this.#name}`);
+    this.problem = problem;
+  }
+}

@@ -1,0 +1,91 @@
+import type { Cluster } from '@usher/protocol';
+import type { Metrics, Reading } from '@usher/runtime';
+import type { Access } from '../access/access.ts';
+import type { Router } from '../router.ts';
+
+type Status = Cluster['status'];
+
+const BREAKER_STATES = ['closed', 'half-open', 'open'];
+/** No fleet can have this name. */
+const OTHER_FLEETS = '(other)';
+const MAX_UNPROVEN_FLEETS = 20;
+const MAX_KNOWN_FLEETS = 10_000;
+
+/**
+ * A request can write any fleet's name on the server that it takes, but it cannot make a server Ready. So of the fleets
+ * that have not been seen with a Ready server, only the first few in a cluster get series of their own.
+ */
+class FleetNames {
+  readonly #known = new Set<string>();
+  readonly #unproven = new Set<string>();
+
+  labelOf({ namespace, fleet, ready }: Status['capacity'][number]): string {
+    const key = `${namespace}/${fleet}`;
+    if (ready > 0) {
+      if (this.#known.size >= MAX_KNOWN_FLEETS) this.#known.clear();
+      this.#known.add(key);
+      this.#unproven.delete(key);
+    } else if (!this.#known.has(key) && this.#unproven.size < MAX_UNPROVEN_FLEETS) {
+      this.#unproven.add(key);
+    }
+    return this.#known.has(key) || this.#unproven.has(key) ? fleet : OTHER_FLEETS;
+  }
+}
+
+function capacityOf({ capacity }: Status, names: FleetNames): Reading[] {
+  const sums = new Map<string, [labels: Record<string, string>, count: number]>();
+  for (const counts of capacity) {
+    const [{ namespace }, fleet] = [counts, names.labelOf(counts)];
+    for (const [state, count] of Object.entries({ Ready: counts.ready, Allocated: counts.allocated })) {
+      const key = `${namespace}/${fleet}/${state}`;
+      sums.set(key, [{ namespace, fleet, state }, (sums.get(key)?.[1] ?? 0) + count]);
+    }
+  }
+  return [...sums.values()];
+}
+
+/** Adds the metrics that are read from a router's state at each scrape. */
+export function measureRouter({ metrics, clusters, desk, waitingRoom, objects }: Router): void {
+  let described: Cluster[] = [];
+  metrics.beforeScrape.push(() => {
+    described = clusters.describe();
+  });
+  const byCluster = (name: string, help: string, read: (status: Status, cluster: string) => Reading[]) =>
+    metrics.gauge(name, help, () =>
+      described.flatMap(({ metadata: { name: cluster }, status }) =>
+        read(status, cluster).map(([labels, value]): Reading => [{ cluster, ...labels }, value]),
+      ),
+    );
+  const one = (value: number | boolean): Reading[] => [[{}, value]];
+  const fleetNames = new Map<string, FleetNames>();
+
+  byCluster('usher_cluster_healthy', 'Whether a worker is heard or an endpoint is up', ({ health }) =>
+    one(health === 'healthy'),
+  );
+  byCluster('usher_cluster_drained', 'Whether the cluster is drained', ({ drained }) => one(drained));
+  byCluster('usher_cluster_policies', 'Policies that name the cluster', ({ policies }) => one(policies.length));
+  byCluster('usher_cluster_workers', 'Workers that are heard or have just gone silent', ({ workers }) =>
+    one(workers.length),
+  );
+  byCluster('usher_breaker_state', 'Whether the breaker is in the state', ({ breaker }) =>
+    BREAKER_STATES.map((state) => [{ state }, state === breaker]),
+  );
+  byCluster('usher_game_servers', 'Ready and Allocated servers, by the last heartbeat', (status, cluster) => {
+    const names = fleetNames.get(cluster) ?? new FleetNames();
+    fleetNames.set(cluster, names);
+    return capacityOf(status, names);
+  });
+  byCluster('usher_undos_pending', 'Undos that wait for the cluster', ({ pendingUndos }) => one(pendingUndos));
+  byCluster('usher_leak_reports', "Servers that may be allocated to nobody, among the last day's", ({ reports }) =>
+    one(reports.length),
+  );
+  metrics.gauge('usher_requests_in_flight', 'Requests being routed', () => one(desk.inFlight));
+  metrics.gauge('usher_requests_waiting', 'Requests that may wait for capacity', () => one(waitingRoom.waiters.size));
+  metrics.gauge('usher_watchers', 'Open watches', () => one(objects.watcherCount));
+}
+
+export function measureAccess(metrics: Metrics, { keyPair }: Access): void {
+  metrics.gauge('usher_certificate_expiry_timestamp_seconds', "When the router's TLS certificate expires", () =>
+    keyPair ? [[{}, keyPair.value.expires / 1000]] : [],
+  );
+}

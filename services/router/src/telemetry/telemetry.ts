@@ -1,0 +1,125 @@
+import { Code, nameOfCode, UsherError } from '@usher/model';
+import { type Log, type Metrics, type Tracer, throttledWarn, type Warn } from '@usher/runtime';
+import type { AttemptNote, Call, Follower } from '../call.ts';
+import type { Directory } from '../clusters/directory.ts';
+import type { Answer, Desk } from '../desk.ts';
+import { CallTrace } from './call-trace.ts';
+
+const OUTCOMES = ['served', 'full', 'busy', 'unreachable', 'unknown'];
+const REFUSALS: readonly Code[] = [Code.InvalidArgument, Code.Unauthenticated, Code.PermissionDenied];
+
+/** Other errors go by the name of their code. */
+const RESULTS: Partial<Record<Code, string>> = {
+  [Code.ResourceExhausted]: 'full',
+  [Code.Unavailable]: 'unavailable',
+  [Code.DeadlineExceeded]: 'timeout',
+};
+
+interface Options {
+  readonly desk: Desk;
+  readonly clusters: Directory;
+  readonly metrics: Metrics;
+  readonly log: Log;
+  readonly tracer?: Tracer;
+}
+
+function resultOf(ending: Answer | UsherError): string {
+  if (ending instanceof UsherError) return RESULTS[ending.code] ?? nameOfCode(ending.code);
+  return ending.replayed ? 'replayed' : 'served';
+}
+
+function createMetrics(metrics: Metrics) {
+  return {
+    requests: metrics.counter('usher_requests_total', 'Valid requests answered', ['result', 'cluster']),
+    requestTimes: metrics.histogram('usher_request_duration_seconds', 'Time to answer a request', ['result']),
+    attempts: metrics.counter('usher_attempts_total', 'Attempts ended', ['cluster', 'outcome']),
+    attemptTimes: metrics.histogram('usher_attempt_duration_seconds', 'Time that an attempt took', ['cluster']),
+    failovers: metrics.counter('usher_failovers_total', 'Requests served by a later cluster than the first one asked', [
+      'from',
+      'to',
+    ]),
+    refusals: metrics.counter('usher_refusals_total', 'Calls to any route refused as invalid or not allowed', [
+      'reason',
+    ]),
+    ignored: metrics.counter('usher_ignored_fields_total', 'Unknown fields ignored in REST requests'),
+  };
+}
+
+/** Tells of a router's requests and attempts in metrics, logs and traces. */
+export class Telemetry implements Follower {
+  readonly #log: Log;
+  readonly #warn: Warn;
+  readonly #tracer: Tracer | undefined;
+  readonly #metrics: ReturnType<typeof createMetrics>;
+
+  constructor({ desk, clusters, metrics, log, tracer }: Options) {
+    this.#log = log;
+    this.#warn = throttledWarn(log);
+    this.#tracer = tracer;
+    this.#metrics = createMetrics(metrics);
+    desk.observers.push((call, ending) => this.#answered(call, ending));
+
+    // Prometheus sees no rise in a counter that it has not seen at zero.
+    const { requests, attempts, refusals } = this.#metrics;
+    for (const result of Object.values(RESULTS)) requests.of(result);
+    for (const code of REFUSALS) refusals.of(nameOfCode(code));
+    metrics.beforeScrape.push(() => {
+      for (const { metadata } of clusters.describe()) {
+        requests.of('served', metadata.name);
+        for (const outcome of OUTCOMES) attempts.of(metadata.name, outcome);
+      }
+    });
+  }
+
+  /** Call before the call is served, with the caller's trace context. */
+  follow(call: Call, traceparent: string | undefined): void {
+    call.follower = this.#tracer ? new CallTrace(this.#tracer, traceparent, this) : this;
+  }
+
+  settled({ id: requestId }: Call, { cluster, outcome, ms, detail }: AttemptNote): void {
+    this.#metrics.attempts.of(cluster, outcome).value++;
+    this.#metrics.attemptTimes.of(cluster).add(ms);
+    if (outcome === 'served' || outcome === 'full') return;
+    this.#warn(`${cluster} ${outcome}`, { requestId, cluster, outcome, detail }, 'attempt failed');
+  }
+
+  /** Hears of every error that an API answers with. */
+  refused(error: UsherError, route: string | undefined, from: string | undefined): void {
+    if (error.code === Code.Internal) {
+      this.#warn(
+        'internal',
+        { route, error: (error.cause instanceof Error ? error.cause : error).stack },
+        'a call failed',
+      );
+    }
+    if (!REFUSALS.includes(error.code)) return;
+    const reason = nameOfCode(error.code);
+    this.#metrics.refusals.of(reason).value++;
+    // Why a request is invalid can quote it, and it can hold secrets.
+    const told = error.code === Code.InvalidArgument ? undefined : error.message;
+    this.#warn(`refused ${reason}`, { route, from, reason, error: told }, 'refused a call');
+  }
+
+  ignoredFields(count: number): void {
+    this.#metrics.ignored.of().value += count;
+  }
+
+  #answered(call: Call, ending: Answer | UsherError): void {
+    const result = resultOf(ending);
+    const ms = performance.now() - call.started;
+    const [served, error] = ending instanceof UsherError ? [undefined, ending.message] : [ending.served, undefined];
+    const { requests, requestTimes, failovers } = this.#metrics;
+    requests.of(result, served?.cluster).value++;
+    requestTimes.of(result).add(ms);
+    const first = call.attempts[0]?.cluster;
+    if (served && first && first !== served.cluster) failovers.of(first, served.cluster).value++;
+
+    const trace = call.follower instanceof CallTrace ? call.follower : undefined;
+    trace?.end(call, { result, served, error });
+    if (served && !this.#log.isLevelEnabled('debug')) return;
+    const { namespace } = call.submission.request;
+    const fields = { requestId: call.id, traceId: trace?.id, namespace, result, ms: Math.round(ms), error };
+    this.#log.debug({ ...fields, id: served?.id, cluster: served?.cluster, attempts: call.attempts }, 'request');
+    if (!served) this.#warn(`request ${result}`, fields, 'request failed');
+  }
+}
