@@ -7,7 +7,7 @@ import { measure, median, processesOf, residentMiB, rounded } from './figures.ts
 const WATCHERS = 10_000;
 const SERVERS = 2000;
 /** Enough that each measurement takes in a whole period of bookmarks. */
-const SECONDS = 5;
+const SECONDS = 10;
 const TURNS = 3;
 
 /** What connected watchers that no change concerns add to its cost in all processes: router, worker, NATS and Redis. */

@@ -19,6 +19,8 @@ export interface Home {
   names(): readonly string[];
   /** Why a store is known not to answer. */
   problem(name: string): string | undefined;
+  /** Differs whenever a store has come, gone, stopped answering or answered again. A single store needs none. */
+  outlook?(): string;
   list(name: string, params: Params<'list'>, timeoutMs?: number): Promise<EntryPage>;
   lease(name: string): Lease;
 }

@@ -27,6 +27,11 @@ export class ClusterStores implements Home, Writer {
     return this.#clusters.problem(name);
   }
 
+  outlook(): string {
+    const mirrors = [...this.#mirrors].map(([name, { store }]) => [name, !store.failure, !this.problem(name)]);
+    return JSON.stringify([this.names(), mirrors]);
+  }
+
   async list(name: string, params: Params<'list'>, timeoutMs = LIST_MS): Promise<EntryPage> {
     return this.#linkTo(name).call('list', params, Math.min(timeoutMs, LIST_MS));
   }

@@ -10,7 +10,6 @@ import { bookmarkLine, changeLine, errorLine } from './lines.ts';
 const HEADERS_MS = 2000;
 /** How long the first bookmark waits for a cluster that seems well and is still loading. */
 const OPENING_MS = 20_000;
-const BOOKMARK_MS = 5000;
 /** How long a reader has to take the reason why its watch was ended. */
 const FAREWELL_MS = 60_000;
 const WRITE_CHARACTERS = 64 * 1024;
@@ -19,6 +18,14 @@ export interface WatchRequest {
   readonly scope: Scope;
   readonly after?: Positions;
   readonly patches: boolean;
+}
+
+/** What all the watches of one home are reviewed against. */
+export interface Review {
+  readonly names: readonly string[];
+  readonly outlook: string | undefined;
+  /** A bookmark from before this time is followed by another, even if the reader has heard nothing since. */
+  readonly staleBefore: number;
 }
 
 interface Owner {
@@ -45,6 +52,8 @@ export class Watch {
   /** Not every cluster that answers has given its initial state, or its replay. */
   #opening = true;
   #bookmark = { at: this.#startedAt, unreachable: '', outdated: false, due: false };
+  /** As of the last time that it joined the clusters. */
+  #outlook: string | undefined;
   #ended = false;
   #reason: UsherError | undefined;
 
@@ -73,15 +82,19 @@ export class Watch {
   }
 
   /** Takes in the clusters that have come or returned, and sees whether a bookmark is due. */
-  review(names: readonly string[]): void {
-    if (this.#ended) return;
+  review({ names, outlook, staleBefore }: Review): void {
     const { at, unreachable, outdated } = this.#bookmark;
-    if (this.#opening || outdated || performance.now() - at >= BOOKMARK_MS || unreachable !== String(this.#missing)) {
+    const isDue = this.#opening || outdated || at < staleBefore;
+    // Most reviews of most watches end here, which is what makes a quiet watcher cheap.
+    if (this.#ended || (!isDue && !unreachable && outlook === this.#outlook)) return;
+    if (isDue || unreachable !== String(this.#missing)) {
       this.#bookmark.due = true;
       this.send();
     }
+    if (this.#opening) return;
     // Joining comes last, or the bookmark would call a new cluster unreachable for not having answered at once.
-    if (!this.#opening) this.#join([...names, ...this.#feeds.keys()]);
+    this.#join([...names, ...this.#feeds.keys()]);
+    this.#outlook = outlook;
   }
 
   /** Writes a share of what is waiting, if the reader has taken the last. */

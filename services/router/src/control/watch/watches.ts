@@ -3,9 +3,11 @@ import { Code, LIMITS, UsherError } from '@usher/model';
 import { type Log, nextTurn, throttledWarn, type Warn } from '@usher/runtime';
 import type { Home } from '../home.ts';
 import { inTimeSlices } from '../time-slices.ts';
-import { Watch, type WatchRequest } from './watch.ts';
+import { type Review, Watch, type WatchRequest } from './watch.ts';
 
 const REVIEW_MS = 500;
+/** Quiet watches get a bookmark this often, or as much less often as keeps all of them to one a millisecond. */
+const BOOKMARK_MS = 5000;
 
 const stopping = () => new UsherError(Code.Unavailable, 'the router is stopping');
 
@@ -69,8 +71,13 @@ export class Watches {
   }
 
   async #review(): Promise<void> {
-    const names = new Map([...new Set(this.#all.values())].map((home) => [home, home.names()]));
-    await inTimeSlices(this.#all, ([watch, home]) => watch.review(names.get(home) ?? []));
+    const staleBefore = performance.now() - Math.max(BOOKMARK_MS, this.#all.size);
+    const reviews = new Map<Home, Review>();
+    await inTimeSlices(this.#all, ([watch, home]) => {
+      const review = reviews.get(home) ?? { names: home.names(), outlook: home.outlook?.(), staleBefore };
+      reviews.set(home, review);
+      watch.review(review);
+    });
     this.#timer = this.#all.size > 0 ? this.#timer?.refresh() : undefined;
   }
 }
