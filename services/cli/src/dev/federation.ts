@@ -6,6 +6,9 @@ import type { Log } from '@usher/runtime';
 import { applyObjects, type Backend, MemoryBackend, Store } from '@usher/store';
 import { MemoryCluster } from './memory-cluster.ts';
 
+/** A store refuses writes while too many are waiting. */
+const FILL_BATCH = 5000;
+
 export interface Federation {
   readonly router: Router;
   readonly clusters: ReadonlyMap<string, MemoryCluster>;
@@ -14,7 +17,11 @@ export interface Federation {
 
 async function fill(backend: Backend, objects: readonly Located[], log: Log): Promise<void> {
   const store = new Store(backend, log);
-  const applied = await applyObjects(store, objects, { conditional: false, dryRun: false });
+  const applied = [];
+  for (let start = 0; start < objects.length; start += FILL_BATCH) {
+    const batch = objects.slice(start, start + FILL_BATCH);
+    applied.push(...(await applyObjects(store, batch, { conditional: false, dryRun: false })));
+  }
   await store.close();
   const failed = applied.find(({ code }) => code);
   if (failed) throw new UsherError(Code.InvalidArgument, `${failed.kind} ${failed.name}: ${failed.note}`);
