@@ -55,6 +55,13 @@ test('servers are found by label, node, address, state and cluster', async () =>
   }
 });
 
+test('a search that would go through a large cluster is marked, so that the page does not repeat it', async () => {
+  const { rest } = await startInProcess([...gameServers('a', 5001), gameServer('b', { cluster: 'small' })]);
+  const isCostly = async (query) => (await rest.send('GET', `/dashboard/servers?${query}`)).reply.costly;
+  const queries = ['state=Error', 'by=labels&text=a', 'text=a-1', 'state=Error&cluster=small'];
+  expect(await Promise.all(queries.map(isCostly))).toEqual([true, true, false, false]);
+});
+
 test('a cluster that does not answer is named, and the others are still listed', async () => {
   await front.clusters.get('eu').stop();
   const { reply } = await front.rest.send('GET', '/dashboard/servers?by=labels&text=game=zone');

@@ -1,4 +1,5 @@
 import { equals, type GameServer, keyOf, objectKey, parseLabelSelector, type Selection } from '@usher/model';
+import type { Cluster } from '@usher/protocol';
 import type { Directory } from '../clusters/directory.ts';
 import { serverView } from './server-view.ts';
 import type { Sees, ServerPage } from './views.ts';
@@ -7,6 +8,8 @@ const PAGE_SIZE = 20;
 const CALL_MS = 3000;
 /** A page ends early after this many calls to one cluster. Only a great many namespaces need as many. */
 const MAX_CALLS = 30;
+/** Going through more servers than this would hold up a worker's allocations noticeably. */
+const CHEAP_SCAN = 5000;
 /** Sorts after every character of a name. */
 const LAST = '~';
 
@@ -31,6 +34,9 @@ function selectionOf({ by, text, state }: Search): Selection {
   if (text && by === 'address') fields.push(equals('status.address', text));
   return { kind: 'GameServer', fields, labels: by === 'labels' ? parseLabelSelector(text) : [] };
 }
+
+const isLarge = ({ status }: Cluster) =>
+  status.capacity.reduce((sum, { ready, allocated }) => sum + ready + allocated, 0) > CHEAP_SCAN;
 
 /** Sorts before the names that begin with the prefix, and after all that come earlier. */
 const justBefore = (prefix: string) =>
@@ -76,10 +82,14 @@ export async function searchServers(clusters: Directory, search: Search, sees: S
     }),
   );
   const unreachable = answers.flatMap(({ cluster, found }) => (found ? [] : cluster));
-  return { ...firstPage(answers), unreachable };
+  const scans = Boolean(selection.fields?.length || selection.labels?.length);
+  const costly = scans && clusters.describe().some((each) => names.includes(each.metadata.name) && isLarge(each));
+  return { ...firstPage(answers), unreachable, costly };
 }
 
-function firstPage(answers: readonly { cluster: string; found: Found | undefined }[]): Omit<ServerPage, 'unreachable'> {
+function firstPage(
+  answers: readonly { cluster: string; found: Found | undefined }[],
+): Pick<ServerPage, 'servers' | 'next'> {
   const servers = [];
   let last = '';
   for (const { cluster, found } of answers) {

@@ -98,6 +98,8 @@ export interface ServerPage {
   /** Gives the next page, as `after`. */
   readonly next?: string;
   readonly unreachable: readonly string[];
+  /** The search may have a worker go through a great many servers, so it is not to be repeated unasked. */
+  readonly costly: boolean;
 }
 
 /** Whether a namespace's data belongs in an answer. */

@@ -59,8 +59,11 @@ function reportsOf({ reports }: ClusterView) {
 
 /** Why a healthy cluster has matches, or has none, when others are preferred to it. */
 function roleOf(cluster: ClusterView, clusters: readonly ClusterView[], rate: number): string | undefined {
-  const preferred = clusters.filter((other) => priorityOf(other) < priorityOf(cluster));
-  if (cluster.policies.length === 0 || preferred.length === 0) return undefined;
+  const [own] = cluster.policies;
+  const preferred = clusters.filter(({ policies }) =>
+    policies.some(({ namespace, priority }) => namespace === own?.namespace && priority < own.priority),
+  );
+  if (preferred.length === 0) return undefined;
   if (rate === 0) return 'Standing by for what the clusters before it cannot serve.';
   const covering = preferred.every(({ condition }) => condition !== 'serving');
   return covering
@@ -76,7 +79,7 @@ function card(cluster: ClusterView, { clusters, current, now, localCluster }: Ov
   const rate = servedIn(current, (each) => each === name);
   const { tone, label, effect = roleOf(cluster, clusters, rate) } = CONDITIONS[condition];
   const terms = new Set(policies.map(({ priority, weight }) => `${priority} ${weight}`));
-  const weight = terms.size > 1 ? 'varies by policy' : policies[0] && `weight ${policies[0].weight}`;
+  const weight = terms.size > 1 ? 'its policies differ' : policies[0] && `weight ${policies[0].weight}`;
   return html(
     'article',
     { class: `panel cluster ${tone} ${palette.get(name) ?? OTHERS}`, 'data-key': name, 'aria-label': name },
@@ -84,7 +87,7 @@ function card(cluster: ClusterView, { clusters, current, now, localCluster }: Ov
       'header',
       {},
       html('h4', {}, swatch(''), name),
-      html('span', 'muted', [name === localCluster && 'local', weight].filter(Boolean).join(' · ')),
+      html('span', 'muted', [name === localCluster && name !== 'local' && 'local', weight].filter(Boolean).join(' · ')),
       badge(tone, label, since !== undefined && condition !== 'serving' && ` for ${age(now - since)}`),
     ),
     html(
@@ -108,9 +111,7 @@ export function showClusters(overview: Overview, palette: Palette): void {
       .filter((cluster) => priorityOf(cluster) === priority)
       .sort((a, b) => (b.policies[0]?.weight ?? 0) - (a.policies[0]?.weight ?? 0));
     const turn = `${index === 0 ? 'asked first' : 'asked next'}${members.length > 1 ? ', by weight' : ''}`;
-    const [title, note] = Number.isFinite(priority)
-      ? [`Priority ${priority}`, turn]
-      : ['In no policy', 'multi-cluster requests never come here'];
+    const [title, note] = Number.isFinite(priority) ? [`Priority ${priority}`, turn] : ['In no policy', ''];
     return html(
       'div',
       { class: `tier of-${Math.min(members.length, 4)}`, 'data-key': priority },

@@ -34,7 +34,7 @@ function row({ cluster, namespace, name, state, address, node, details }: Server
   );
 }
 
-/** One page of servers at a time. The clusters do the searching, so their size makes no difference here. */
+/** One page of servers at a time. The clusters do the searching. */
 export class Servers {
   readonly #form = byId<HTMLFormElement>('search');
   readonly #poller;
@@ -42,16 +42,18 @@ export class Servers {
   #trail: string[] = [];
   #next: string | undefined;
   #inView = false;
+  #costly = false;
 
   constructor(namespace: () => string, isLive: () => boolean) {
     this.#poller = new Poller(
       () => ask<ServerPage>('servers', { ...this.#search, namespace: namespace(), after: this.#trail.at(-1) }),
       (page) => this.#show(page),
     );
-    this.#poller.every(REFRESH_MS, () => this.#inView && isLive());
+    const isDue = () => this.#inView && !this.#costly && isLive();
+    this.#poller.every(REFRESH_MS, isDue);
     new IntersectionObserver((entries) => {
       this.#inView = entries.at(-1)?.isIntersecting ?? false;
-      if (this.#inView && isLive()) void this.#poller.now();
+      if (isDue()) void this.#poller.now();
     }).observe(byId('servers-panel'));
 
     let typing: number | undefined;
@@ -60,7 +62,11 @@ export class Servers {
       clearTimeout(typing);
       typing = window.setTimeout(() => this.restart(), TYPING_MS);
     });
-    this.#form.addEventListener('submit', (event) => event.preventDefault());
+    this.#form.addEventListener('submit', (event) => {
+      event.preventDefault();
+      clearTimeout(typing);
+      this.restart();
+    });
     byId('previous').addEventListener('click', () => this.#trail.length > 0 && this.#turnTo(this.#trail.slice(0, -1)));
     byId('next').addEventListener('click', () => this.#next && this.#turnTo([...this.#trail, this.#next]));
     offer(byId('search-state'), 'Any state', SERVER_STATES.toSorted());
@@ -93,7 +99,7 @@ export class Servers {
   }
 
   #show(page: ServerPage | Error): void {
-    const { servers = [], unreachable = [], next = undefined } = page instanceof Error ? {} : page;
+    const { servers = [], unreachable = [], next = undefined, costly = false } = page instanceof Error ? {} : page;
     const { text, cluster, state } = this.#search;
     const none = text || cluster || state ? 'No server matches.' : 'No game servers yet. Apply some, or run a host.';
     const failure = page instanceof Refusal ? page.message : page instanceof Error && 'The router did not answer.';
@@ -107,12 +113,15 @@ export class Servers {
         : (failure || !missing) && empty(failure || (next ? 'None so far. The next page looks further.' : none)),
     );
     this.#next = next;
+    this.#costly = costly;
     // A button that is really disabled would drop the keyboard's focus.
     byId('previous').ariaDisabled = String(this.#trail.length === 0);
     byId('next').ariaDisabled = String(!next);
+    const place = next || this.#trail.length > 0 ? `Page ${this.#trail.length + 1}` : counted(servers.length, 'server');
     show(
       byId('page-note'),
-      next || this.#trail.length > 0 ? `Page ${this.#trail.length + 1}` : counted(servers.length, 'server'),
+      place,
+      costly && '. Not live, to spare a large cluster: press Enter in the search box to refresh.',
     );
   }
 }

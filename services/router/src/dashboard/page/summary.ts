@@ -1,8 +1,10 @@
-import type { Overview, Stretch } from '../views.ts';
+import type { ClusterView, Overview, Stretch } from '../views.ts';
 import { byId, type Child, html, show } from './dom.ts';
-import { amount, counted, duration, few, servedIn, whole } from './format.ts';
+import { amount, duration, few, servedIn, whole } from './format.ts';
 import { fact, type Tone } from './parts.ts';
 import { CONDITIONS } from './wording.ts';
+
+const SEVERITY: readonly Tone[] = ['bad', 'warn', 'info'];
 
 /** Names no figure, so that a screen reader hears of it only when something has changed. */
 function destinations(current: Stretch): Child {
@@ -12,22 +14,27 @@ function destinations(current: Stretch): Child {
   return ['Matches are going to ', html('b', {}, few(names, 'others')), `. ${failing}`];
 }
 
-function verdictOn({ clusters, current, problems }: Overview): { tone: Tone; headline: string } {
-  const ailing = clusters.filter(({ condition }) => condition !== 'serving');
-  const troubled = ailing.length > 0 || problems.length > 0;
-  const tone = current.failed > 0 ? 'bad' : troubled ? 'warn' : 'good';
+function verdictOn({ clusters, current, problems }: Overview): { tone: Tone; headline: string; detail?: string } {
+  const severity = ({ condition }: ClusterView) => SEVERITY.indexOf(CONDITIONS[condition].tone);
+  const ailing = clusters.filter(({ condition }) => condition !== 'serving').sort((a, b) => severity(a) - severity(b));
+  const isFailing = current.failed > 0;
+  const tone = isFailing ? 'bad' : ailing.length > 0 || problems.length > 0 ? 'warn' : 'good';
   if (clusters.length === 0) return { tone: tone === 'good' ? 'plain' : tone, headline: 'No clusters yet' };
-  if (ailing.length > 0) {
-    const phrases = ailing.map(({ name, condition }) => `${name} ${CONDITIONS[condition].is}`);
-    return { tone: ailing.length === clusters.length ? 'bad' : tone, headline: few(phrases, 'more need a look') };
+  if (ailing.length === 0) {
+    const subject = clusters.length === 1 ? `${clusters[0]?.name} is` : `All ${clusters.length} clusters are`;
+    return { tone, headline: `${subject} healthy${isFailing ? ', but requests are failing' : ''}` };
   }
-  const subject = clusters.length === 1 ? `${clusters[0]?.name} is` : `All ${counted(clusters.length, 'cluster')} are`;
-  return { tone, headline: `${subject} healthy${current.failed > 0 ? ', but requests are failing' : ''}` };
+  const told = few(
+    ailing.map(({ name, condition }) => `${name} ${CONDITIONS[condition].is}`),
+    'more are marked below',
+  );
+  if (ailing.length <= 2) return { tone, headline: told };
+  return { tone, headline: `${ailing.length} of ${clusters.length} clusters need a look`, detail: `${told}.` };
 }
 
 export function showSummary(overview: Overview): void {
   const { current, clusters, problems } = overview;
-  const { tone, headline } = verdictOn(overview);
+  const { tone, headline, detail } = verdictOn(overview);
   document.title = `${headline} · Usher`;
   show(
     byId('verdict'),
@@ -35,6 +42,7 @@ export function showSummary(overview: Overview): void {
       'div',
       `verdict ${tone}`,
       html('h2', {}, headline),
+      detail && html('p', {}, detail),
       html('p', 'muted', destinations(current)),
       problems.map((problem) => html('p', 'bad-text', problem)),
     ),
