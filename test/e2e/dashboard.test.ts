@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { bearer, tokensFile } from '../operating/support.ts';
 import { openPage, startBrowser } from '../support/browser.ts';
 import { MULTI_CLUSTER } from '../support/callers.ts';
 import { startInProcess } from '../support/in-process.ts';
@@ -39,6 +40,9 @@ test('in usher dev, a region is taken down, its matches fail over, and it comes 
   await textOf(page, '#requests').toMatch(/Failover\s+eu unknown\s+(us|ap) served/);
   await textOf(page, '#requests').toMatch(/eu skipped\s+us served\s+arena-us-/);
   await textOf(page, '#rate-chart .legend').toMatch(/us (?!0\s)\d.*failed 0\s/s);
+
+  await page.locator('#rate-chart').press('ArrowLeft');
+  await textOf(page, '#rate-chart .legend').toMatch(/at \d\d:\d\d:\d\d$/);
 
   await press(page, 'Bring eu back');
   await textOf(page, '[aria-label=eu]').toMatch(/Healthy.*Pending undos\s+0/s);
@@ -100,6 +104,34 @@ test('servers are paged and searched by keyboard, and focus outlasts a refresh',
   await textsOf(page, '.server[open] > :focus .name').toEqual(['us-1']);
 });
 
+test('the page asks for a token, shows only what it may see, and asks again when it is withdrawn', async () => {
+  const others = [{ name: 'matchmaker', token: 'allocating', role: 'allocate' }];
+  const tokens = tokensFile([...others, { name: 'team', token: 'reading', role: 'read', namespaces: ['team'] }]);
+  const own = [policy('us', { namespace: 'team' }), ...gameServers('own', 2, { cluster: 'us', namespace: 'team' })];
+  const front = await startInProcess([...FEDERATION, ...own], { localCluster: 'us', tokensFile: tokens.path });
+  for (const namespace of ['default', 'team']) {
+    expect((await front.rest.allocate({ ...MULTI_CLUSTER, namespace }, bearer('allocating'))).code).toBe(0);
+  }
+  const { page, requested } = await openPage(browser, front.url);
+  const signIn = async (token) => {
+    await page.getByLabel('Token').fill(token);
+    await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
+  };
+  await signIn('allocating');
+  await textOf(page, '#refusal').toContain('this needs read');
+  await signIn(' reading ');
+  await textsOf(page, '.server .name').toEqual(['own-0', 'own-1']);
+  await textsOf(page, '.cluster h4').toEqual(['us']);
+  await textOf(page, '.capacity').toMatch(/^1 allocated\s+1 ready$/);
+  await textsOf(page, '.request > summary code').toEqual([expect.stringMatching(/^own-/)]);
+  expect(requested.join()).not.toContain('reading');
+  expect(await page.evaluate('localStorage.length + document.cookie.length')).toBe(0);
+
+  tokens.write(others);
+  await textOf(page, '#refusal').toContain('the bearer token is not known');
+  expect(await page.locator('.board').isVisible()).toBe(false);
+});
+
 /** Runs in the page. Gives each text whose contrast with what is behind it is under WCAG's 4.5 to 1. */
 function faintTexts() {
   const luminance = (colour) => {
@@ -142,6 +174,8 @@ test('a router with no traffic and no servers says so, and has no demo', async (
   const { page } = await openPage(browser, front.url);
   await textOf(page, '#requests').toBe('No request has reached this router yet.');
   await textOf(page, '#servers').toContain('No game servers yet');
+  await press(page, 'Pause');
+  await textOf(page, '#connection').toBe('Paused');
   expect(await page.locator('#demo').isVisible()).toBe(false);
   for (const path of ['traffic/start', 'clusters/local/down']) {
     expect((await front.rest.send('POST', `/dashboard/demo/${path}`)).status).toBe(404);

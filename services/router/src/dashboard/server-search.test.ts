@@ -26,6 +26,7 @@ async function allPages(search, sees = () => true) {
     expect(page.servers.length).toBeLessThanOrEqual(20);
     found.push(...page.servers.map(({ cluster, namespace, name }) => `${cluster}/${namespace}/${name}`));
     after = page.next;
+    if (after) expect(sees(after.split('/')[2]), after).toBe(true);
   } while (after);
   return found;
 }

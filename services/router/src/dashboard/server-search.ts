@@ -7,7 +7,8 @@ import type { Sees, ServerPage } from './views.ts';
 const PAGE_SIZE = 20;
 const CALL_MS = 3000;
 /** A page ends early after this many calls to one cluster. Only a great many namespaces need as many. */
-const MAX_CALLS = 30;
+const ENOUGH_CALLS = 30;
+const MAX_CALLS = 1000;
 /** Going through more servers than this would hold up a worker's allocations noticeably. */
 const CHEAP_SCAN = 5000;
 /** Sorts after every character of a name. */
@@ -24,7 +25,7 @@ export interface Search {
 
 interface Found {
   readonly servers: readonly GameServer[];
-  /** The key after which there may be more. */
+  /** The key at which the search gave up, short of a full page. */
   readonly rest?: string;
 }
 
@@ -57,17 +58,20 @@ export async function searchServers(clusters: Directory, search: Search, sees: S
     return objectKey(server.kind, namespace, sees(namespace) && name < prefix ? justBefore(prefix) : LAST);
   }
 
-  async function find(cluster: string, after: string | undefined): Promise<Found> {
+  async function find(cluster: string, after: string | undefined): Promise<Found | undefined> {
     const servers: GameServer[] = [];
     let cursor = after;
-    for (let calls = 0; calls < MAX_CALLS && servers.length <= PAGE_SIZE; calls++) {
+    for (let calls = 0; calls < MAX_CALLS; calls++) {
       const page = await clusters.link(cluster).call('list', { selection, cursor, limit: PAGE_SIZE + 1 }, CALL_MS);
       const listed = page.entries.map(({ object }) => object as GameServer);
       servers.push(...listed.filter(wanted));
-      if (page.cursor === undefined) return { servers };
-      cursor = leapFrom(listed.at(-1) as GameServer);
+      if (page.cursor === undefined || servers.length > PAGE_SIZE) return { servers };
+      const last = listed.at(-1) as GameServer;
+      cursor = leapFrom(last);
+      // The caller is told where the page ended, so that must be in a namespace that they may see.
+      if (calls >= ENOUGH_CALLS && sees(last.metadata.namespace)) return { servers, rest: cursor };
     }
-    return { servers, rest: cursor };
+    return undefined;
   }
 
   const [from = '', ...key] = search.after?.split('/') ?? [];

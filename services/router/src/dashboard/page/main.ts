@@ -70,10 +70,11 @@ function showFailure(error: Error): void {
   if (error instanceof Refusal && (error.status === 401 || error.status === 403)) {
     enter('locked');
     document.title = 'Sign in · Usher';
-    heardAt = undefined;
-    requests.clear();
+    byId('namespace-field').hidden = true;
     show(byId('trouble'));
-    show(byId('refusal'), (hasToken() || error.status === 403) && `The router refused: ${error.message}`);
+    // A router that takes only client certificates says so, and no token would help.
+    const isNews = hasToken() || !error.message.includes('token');
+    show(byId('refusal'), isNews && `The router refused: ${error.message}`);
     byId('token').focus();
     return;
   }
@@ -101,10 +102,9 @@ namespace.addEventListener('change', () => {
 });
 byId('sign-in').addEventListener('submit', (event) => {
   event.preventDefault();
-  const field = byId<HTMLInputElement>('token');
-  keepToken(field.value.trim());
-  field.value = '';
-  void poller.now();
+  keepToken(byId<HTMLInputElement>('token').value.trim());
+  // Nothing that an earlier token saw stays on the page.
+  location.reload();
 });
 
 poller.every(REFRESH_MS, () => state !== 'paused' && state !== 'locked');
