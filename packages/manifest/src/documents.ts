@@ -116,9 +116,18 @@ function parse({ text, linesBefore }: Piece, file: string): unknown[] {
   }
 }
 
+/** YAML takes these for the start of a text, and would then complain of something else. */
+function refuseForeignStart(text: string, file: string): void {
+  const [, start] = /^\s*(\/\/|```)/.exec(text.slice(0, 100)) ?? [];
+  if (start === '//') throw fileError(file, 'neither JSON nor YAML has // comments; start a comment with #');
+  if (start) throw fileError(file, 'the file starts with a Markdown fence; remove the ``` lines');
+}
+
 /** Gives the documents of a YAML or JSON file that are not empty. */
 export function* readDocuments(bytes: Uint8Array, file: string): Generator<Document> {
-  for (const piece of splitPieces(decode(bytes, file))) {
+  const text = decode(bytes, file);
+  refuseForeignStart(text, file);
+  for (const piece of splitPieces(text)) {
     for (const [index, value] of parse(piece, file).entries()) {
       const where = (path: FieldPath) => `${file}:${piece.linesBefore() + lineOf(piece.text, index, path)}`;
       if (value !== null) yield { value, where };

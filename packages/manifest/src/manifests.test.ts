@@ -169,6 +169,8 @@ test.each([
   [SERVER.replace(/status.*/s, 'spec: {}'), ':1: status: is required: a GameServer registers a server'],
   ['kind: GameServerAllocation', 'send it with "usher allocate -f"'],
   ['kind: List\nitem: []', ':2: item: unknown field; did you mean items?'],
+  ['// exported\n{"kind": "Fleet"}', 'has // comments; start a comment with #'],
+  ['```yaml\nkind: Fleet\n```', 'starts with a Markdown fence'],
   ['just text', ':1: expected an object with kind and metadata'],
   [fleet('{replicas: 1.5}'), ':3: spec.replicas: must be a whole number'],
   [fleet('{template: {spec: {helth: {}}}}'), 'spec.template.spec.helth: unknown field; did you mean health?'],
