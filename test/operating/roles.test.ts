@@ -8,7 +8,7 @@ import { Operations } from '../../services/router/src/api/operations.ts';
 import { allRoutes } from '../../services/router/src/api/routes.ts';
 import { startInProcess } from '../support/in-process.ts';
 import { gameServer, gameServers, policy } from '../support/objects.ts';
-import { openWatch } from '../support/watchers.ts';
+import { isBookmark, openWatch } from '../support/watchers.ts';
 import { bearer, tokensFile } from './support.ts';
 
 const ROLES = ['allocate', 'read', 'admin'];
@@ -32,7 +32,7 @@ beforeAll(async () => {
   ]);
   const objects = [
     ...gameServers('private', 20),
-    ...gameServers('own', 5, { namespace: 'team' }),
+    ...gameServers('own', 5, { namespace: 'team', ports: [] }),
     policy('local', { name: 'private-0' }),
   ];
   front = await startInProcess(objects, { tokensFile: path });
@@ -98,10 +98,19 @@ test('a watch needs the role too, in its namespace', async () => {
   const statusOf = async (token, query = {}) =>
     (await openWatch(front.url, 'gameservers', query, token ? bearer(token) : {})).status;
   expect(await Promise.all(['', 'allocate', 'team', 'read'].map((token) => statusOf(token)))).toEqual([
-    401, 403, 403, 200,
+    401, 403, 200, 200,
   ]);
   expect(await statusOf('team', { namespace: 'default' })).toBe(403);
   expect(await statusOf('team', { namespace: 'team' })).toBe(200);
+});
+
+test('a confined token that names no namespace lists and watches its own', async () => {
+  const { reply } = await front.rest.send('GET', '/v1/gameservers', undefined, bearer('team'));
+  const watch = await openWatch(front.url, 'gameservers', {}, bearer('team'));
+  const initial = (await watch.until(isBookmark)).slice(0, -1).map(({ object }) => object);
+  for (const objects of [reply.items, initial]) {
+    expect(objects.map(({ metadata }) => metadata.namespace)).toEqual(Array(5).fill('team'));
+  }
 });
 
 test('a confined token can neither change nor see another namespace by any route', async () => {

@@ -6,6 +6,8 @@ export type Role = 'allocate' | 'read' | 'admin';
 /** Who is calling, and what they may do. */
 export interface Caller {
   readonly name: string;
+  /** Those that it is confined to, if it is. */
+  readonly namespaces?: readonly string[];
   /** Throws PERMISSION_DENIED unless the caller has the role, in the namespace if one is given. */
   check(role: Role, namespace?: string): void;
   sees(namespace: string): boolean;
@@ -22,6 +24,7 @@ export function createCaller(name: string, held: Role, namespaces?: readonly str
   const sees = (namespace: string) => !namespaces || namespaces.includes(namespace);
   return {
     name,
+    namespaces,
     sees,
     check(role, namespace) {
       if (held !== role && held !== 'admin') deny(`has the role ${held}, and this needs ${role}`);

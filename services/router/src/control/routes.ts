@@ -5,7 +5,7 @@ import { defineRoute, type Route } from '../api/route.ts';
 import { readTimeout, TIMEOUT_HEADER } from '../api/timeout-header.ts';
 import { APPLY_ANSWER, APPLY_BODY, DELETE_ANSWER, eventOf, listOf, objectOf } from './bodies.ts';
 import type { Control } from './control.ts';
-import { APPLY_QUERY, DELETE_QUERY, GET_QUERY, LIST_QUERY, NAME } from './queries.ts';
+import { APPLY_QUERY, DELETE_QUERY, type Filter, GET_QUERY, LIST_QUERY, NAME } from './queries.ts';
 
 const STREAM_HEADERS = {
   'content-type': 'application/x-ndjson',
@@ -17,8 +17,15 @@ const STREAM_HEADERS = {
 
 /** A cluster's status tells of every namespace. */
 function checkRead(caller: Caller, kind: Kind, namespace: string | undefined): void {
-  if (namespace && kind.home !== 'router') caller.check('read', namespace);
-  else caller.checkUnconfined();
+  if (kind.home === 'router') caller.checkUnconfined();
+  else caller.check('read', namespace);
+}
+
+/** To a confined caller, all namespaces are its own. The stores do the selecting, so no cursor names another's object. */
+function confine(filter: Filter, { namespaces: values }: Caller): Filter {
+  if (!values) return filter;
+  const own = { key: 'metadata.namespace', operator: 'In', values } as const;
+  return { ...filter, fieldSelector: [...(filter.fieldSelector ?? []), own] };
 }
 
 function checkMode(query: z.output<typeof LIST_QUERY>): void {
@@ -41,9 +48,10 @@ function listRoute(control: Control, kind: Kind): Route {
     async handle({ caller, query, request, reply }) {
       checkRead(caller, kind, query.namespace);
       checkMode(query);
-      if (!query.watch) return control.list(kind, query, { ...query, timeoutMs: readTimeout(request) });
+      const filter = confine(query, caller);
+      if (!query.watch) return control.list(kind, filter, { ...query, timeoutMs: readTimeout(request) });
 
-      const pipe = await control.watch(kind, query, query);
+      const pipe = await control.watch(kind, filter, query);
       reply.hijack().raw.writeHead(200, STREAM_HEADERS).flushHeaders();
       return pipe(reply.raw);
     },
