@@ -1,9 +1,10 @@
-// Makes sure that the tests can run a Kubernetes control plane. What PATH lacks comes from conda-forge, into .cache.
+// Makes sure that the tests can run a Kubernetes control plane, Helm and Compose.
+// What PATH lacks comes from conda-forge, into .cache.
 import { execFileSync } from 'node:child_process';
 import { findProgram, KUBERNETES_PREFIX } from './programs.mjs';
 
-const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager'];
-const PACKAGES = ['etcd', 'kubernetes-server=1.34'];
+const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'helm', 'docker-compose'];
+const PACKAGES = ['etcd', 'kubernetes-server=1.34', 'kubernetes-helm', 'docker-compose'];
 
 const missing = PROGRAMS.filter((name) => !findProgram(name)).join(', ');
 if (missing) {

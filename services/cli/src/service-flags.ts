@@ -106,7 +106,11 @@ function addAccessFlags(command: Command): void {
     .option('--client-ca <file|dir>', 'let callers allocate with a client certificate that these vouch for', path)
     .option('--tokens-file <file>', 'a YAML list of {name, token, role, namespaces}', path)
     .option('--insecure', 'listen beyond loopback with neither, so that anyone is an admin')
-    .option('--allow-host <name>', 'a name besides localhost that reaches a loopback router', repeatable(String))
+    .option(
+      '--allow-host <name>',
+      'answer REST under this name and localhost alone; repeat it for several',
+      repeatable(String),
+    )
     .hook('preAction', () => {
       const { host, tlsCert, tlsKey, clientCa, tokensFile, insecure } = command.opts<ApiFlags & ProcessFlags>();
       if (!tlsCert !== !tlsKey) command.error('--tls-cert and --tls-key must be given together');

@@ -25,7 +25,7 @@ export class Access {
   /** Whether callers must show a certificate or a token. */
   readonly #isGuarded: boolean;
   readonly #authorities: Reloading<string[]> | undefined;
-  /** Besides loopback's. Nothing means any: TLS or credentials then stop a page that has borrowed our address. */
+  /** Besides loopback's. Nothing means any name: TLS or credentials stop a page that has borrowed our address. */
   readonly #hostNames: readonly string[] | undefined;
   readonly #certified = new WeakMap<Socket, Caller | UsherError | undefined>();
 
@@ -37,8 +37,8 @@ export class Access {
     this.tokens = files.tokens;
     this.#authorities = files.authorities;
     this.#isGuarded = Boolean(files.tokens ?? files.authorities);
-    const isExposed = isLoopback(host) && !this.#isGuarded && !this.keyPair;
-    this.#hostNames = isExposed ? allowHost.map((name) => name.toLowerCase().replace(/:\d+$/, '')) : undefined;
+    const isChecked = allowHost.length > 0 || (isLoopback(host) && !this.#isGuarded && !this.keyPair);
+    this.#hostNames = isChecked ? allowHost.map((name) => name.toLowerCase().replace(/:\d+$/, '')) : undefined;
   }
 
   static async open(options: AccessOptions, log: Log): Promise<Access> {

@@ -13,6 +13,6 @@ export function checkOrigin({ origin, host }: IncomingHttpHeaders): void {
 export function checkHostName({ host = 'localhost' }: IncomingHttpHeaders, allowed: readonly string[]): void {
   const name = host.toLowerCase().replace(/\.?(:\d+)?$/, '');
   if (isLoopback(name) || name.endsWith('.localhost') || allowed.includes(name)) return;
-  const message = `this router has no credentials, so it answers only to loopback names; for ${quote(name)}, see --allow-host`;
+  const message = `this router does not answer to the name ${quote(name)}; if it should, give it --allow-host`;
   throw new UsherError(Code.PermissionDenied, message);
 }
