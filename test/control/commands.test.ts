@@ -99,6 +99,7 @@ test('allocate takes a server once for its key, and release gives it back', asyn
 test('place goes by the worst latency, and explains its order without taking anything', async () => {
   const line = 'place --player ana:eu=20,us=90 --player bo:eu=140,us=95 --max-latency 100';
   expect(await usher(`${line} --explain`)).toMatch(/^1 +virginia +us +2 +95 ms \(bo\).*\nleft out /m);
+  expect(await usher('place --player ana:eu=20 --explain')).toMatch(/^left out +virginia +us +2 +- +player/m);
   expect(await dev.allocated()).toEqual([]);
   expect(await usher(`${line} --key m2`)).toMatch(/^server +cloud-b\naddress +203.0.113.1:7777\n/);
   await usher('release --key m2');

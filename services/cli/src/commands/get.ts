@@ -86,6 +86,8 @@ async function watch<K extends keyof Kinds>(client: UsherClient, query: Query<K>
     connected = true;
     if (change.type === 'BOOKMARK') {
       warnOfUnreachable(change.unreachable.filter((cluster) => !unreachable.includes(cluster)));
+      for (const cluster of unreachable)
+        if (!change.unreachable.includes(cluster)) remark(`cluster ${cluster} is back`);
       unreachable = change.unreachable;
       table.print(initial ?? []);
       initial = undefined;

@@ -71,7 +71,8 @@ function printOrder(order: readonly Candidate[]): void {
       cluster,
       region,
       priority,
-      worstPlayer ? `${worstLatencyMs} ms (${worstPlayer})` : worstLatencyMs ? `${worstLatencyMs} ms` : undefined,
+      // A region that is left out for want of a measurement has a worst player, and no latency.
+      worstLatencyMs || (worstPlayer && !leftOut) ? `${worstLatencyMs} ms (${worstPlayer})` : undefined,
       reason,
     ]),
   );
