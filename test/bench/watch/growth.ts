@@ -6,7 +6,8 @@ import { tempDir } from '../../support/places.ts';
 import { runUsher } from '../../support/processes.ts';
 import { startStack } from '../../support/stack.ts';
 import { openWatch } from '../../support/watchers.ts';
-import { measure, rounded } from './figures.ts';
+import { rounded } from '../support/figures.ts';
+import { measure } from './measure.ts';
 
 const SIZES = [10_000, 100_000];
 
@@ -33,7 +34,7 @@ async function secondsFor(size) {
     },
   };
   const seconds = {};
-  for (const [name, step] of Object.entries(steps)) seconds[name] = (await measure([], step)).ms / 1000;
+  for (const [name, step] of Object.entries(steps)) seconds[name] = (await measure(step)).ms / 1000;
   await cleanUpTo();
   return seconds;
 }
@@ -44,8 +45,8 @@ export async function growth() {
   console.table(
     Object.keys(small).map((step) => ({
       step,
-      [`${SIZES[0]} servers, s`]: rounded(small[step], 2),
-      [`${SIZES[1]} servers, s`]: rounded(large[step], 2),
+      [`${SIZES[0]} servers, s`]: rounded(small[step]),
+      [`${SIZES[1]} servers, s`]: rounded(large[step]),
       ratio: rounded(large[step] / small[step]),
     })),
   );

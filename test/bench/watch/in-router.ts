@@ -2,7 +2,8 @@ import { inParallel } from '../../support/callers.ts';
 import { gameServers } from '../../support/objects.ts';
 import { startStack } from '../../support/stack.ts';
 import { isBookmark, openWatch } from '../../support/watchers.ts';
-import { measure, median, processesOf, residentMiB, rounded } from './figures.ts';
+import { median, memoryMb, rounded } from '../support/figures.ts';
+import { measure } from './measure.ts';
 
 const WATCHERS = 10_000;
 const SERVERS = 2000;
@@ -13,8 +14,8 @@ const TURNS = 3;
 /** What connected watchers that no change concerns add to its cost in all processes: router, worker, NATS and Redis. */
 export async function inRouter() {
   const states = ['Reserved', 'Ready'].map((state) => gameServers('s', SERVERS, { cluster: 'a', state }));
-  const stack = await startStack({ clusters: ['a'], objects: states[1] });
-  const { router } = stack;
+  const { nats, redis, router, workers } = await startStack({ clusters: ['a'], objects: states[1] });
+  const processes = [nats, redis, router, workers.a];
 
   async function turn(count) {
     const watches = [];
@@ -25,12 +26,12 @@ export async function inRouter() {
     });
     for (const watch of watches) await watch.until(isBookmark);
     let changes = 0;
-    const { ms, cpuMs } = await measure(processesOf(stack), async () => {
+    const { ms, cpuMs } = await measure(async () => {
       for (const end = performance.now() + SECONDS * 1000; performance.now() < end; changes += 2 * SERVERS) {
         for (const servers of states) await router.apply(servers);
       }
-    });
-    const memory = residentMiB(router);
+    }, processes);
+    const memory = memoryMb(router);
     for (const watch of watches) watch.close();
     return { count, cpu: (cpuMs * 1000) / changes, pace: (changes * 1000) / ms, memory };
   }
@@ -46,7 +47,7 @@ export async function inRouter() {
       watchers: count,
       'CPU µs a change': rounded(typical(count, 'cpu')),
       'changes a second': Math.round(typical(count, 'pace')),
-      'router, MiB': typical(count, 'memory'),
+      'router, MB': typical(count, 'memory'),
     })),
   );
 }

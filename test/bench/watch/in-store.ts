@@ -3,7 +3,7 @@ import { MemoryBackend } from '@usher/store';
 import { cleanUpTo } from '../../support/clean-up.ts';
 import { gameServers } from '../../support/objects.ts';
 import { openStore } from '../../support/parts.ts';
-import { median } from './figures.ts';
+import { median } from '../support/figures.ts';
 
 const WATCHERS = 10_000;
 const ROUNDS = 41;

@@ -3,7 +3,8 @@ import { gameServers, policy } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
 import { startStack } from '../../support/stack.ts';
 import { isBookmark, openWatch } from '../../support/watchers.ts';
-import { measure, residentMiB } from './figures.ts';
+import { memoryMb } from '../support/figures.ts';
+import { measure } from './measure.ts';
 
 const ALLOCATIONS = 5000;
 const ROUNDS = 10;
@@ -35,7 +36,7 @@ export async function stalled() {
     if (round === STALLS_AT) stalling.response.pause();
     let sent = 0;
     // A caller to each server, since allocations that reach one server together are one change.
-    const { ms } = await measure([], () =>
+    const { ms } = await measure(() =>
       inParallel(namespaces.length, async (caller) => {
         if (sent++ >= ALLOCATIONS) return false;
         const { code, message } = await router.rest.allocate({ ...REQUEST, namespace: namespaces[caller] });
@@ -45,7 +46,7 @@ export async function stalled() {
     rows.push({
       'second watcher': round < STALLS_AT ? 'reads' : 'stalled',
       'allocations a second': Math.round((ALLOCATIONS * 1000) / ms),
-      'router, MiB': residentMiB(router),
+      'router, MB': memoryMb(router),
       'events to the first': steady.events.splice(0).length,
     });
   }
