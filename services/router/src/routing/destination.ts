@@ -39,6 +39,8 @@ export interface Destination {
   /** Changes whenever the selectors may have a new match. NaN if there is no telling. */
   rise(namespace: string, selectors: readonly ServerSelector[]): number;
   newId(digest: string | undefined): string;
+  /** Whether it may have given the call a server that cannot be undone, so that it must not be asked again. */
+  isSpent?(call: Call): boolean;
   attempt(errand: Errand, terms: Terms): Promise<ErrandResult>;
 }
 

@@ -49,7 +49,7 @@ export async function route(
       const elapsedMs = performance.now() - call.started;
       const plan = makePlan(call.submission, elapsedMs, routing);
       const order = explained ? explain(plan) : undefined;
-      waiter?.lineUp(plan.candidates);
+      waiter?.lineUp(plan.candidates.filter(({ destination }) => !destination.isSpent?.(call)));
       const served = await tryInTurn(plan, call, journal, waiter);
       if (served) return { served, order };
       if (call.isOver()) throw endedError(call);
