@@ -1,5 +1,5 @@
 # All that `usher worker --kubernetes` needs. Run the worker's pods as the account usher/usher-worker.
-# For a worker with --namespaces, replace the ClusterRoleBinding with a RoleBinding in each of those namespaces.
+# For a worker with --kubernetes-namespace, replace the ClusterRoleBinding with a RoleBinding in each of those namespaces.
 apiVersion: v1
 kind: Namespace
 metadata:
