@@ -29,12 +29,13 @@ function certificate(name, extensions, issuer = undefined) {
 }
 
 /** A certificate authority that issues certificates for servers, which are good for loopback, and for clients. */
-export function createAuthority(name = 'test-ca') {
-  const authority = certificate(name, AUTHORITY);
+export function createAuthority(name = 'test-ca', issuer = undefined) {
+  const authority = certificate(name, AUTHORITY, issuer);
   return {
     ...authority,
     server: (subject = 'server', names = LOOPBACK) =>
       certificate(subject, [`subjectAltName=${names.join(',')}`, 'extendedKeyUsage=serverAuth'], authority),
+    intermediate: (subject = 'intermediate') => createAuthority(subject, authority),
     client: (subject = 'client') => certificate(subject, ['extendedKeyUsage=clientAuth'], authority),
   };
 }

@@ -47,7 +47,7 @@ export function routerCommand(): Command {
     )
     .option(
       '--local-secret <name>',
-      "that allocator's folder in --secrets-dir (default: the local cluster's name)",
+      "that allocator's folder in --secrets-dir (default: the local cluster's name, else allocator-client.default, else the only one)",
       matching(SYNTAX.name),
     )
     .addOption(
@@ -65,6 +65,9 @@ export function routerCommand(): Command {
   return command
     .addOption(timeOption('--shutdown-delay <time>', 'on SIGTERM, report not ready but serve for this long', 0))
     .action(async (flags: RouterFlags) => {
+      if (flags.localSecret && !(flags.localEndpoint && flags.secretsDir)) {
+        command.error('--local-secret needs --local-endpoint and --secrets-dir');
+      }
       const { runRouter } = await import('../wiring/router.ts');
       await runRouter(flags);
     });

@@ -1,14 +1,21 @@
 import { SUBJECTS } from '@usher/protocol';
-import { PolicyFiles, Router } from '@usher/router';
-import { closeOnSignal, createLog, sleep, startTracing } from '@usher/runtime';
+import { findLocalSecret, PolicyFiles, Router } from '@usher/router';
+import { closeOnSignal, createLog, type Log, sleep, startTracing } from '@usher/runtime';
 import { Store } from '@usher/store';
 import type { RouterFlags } from '../commands/router.ts';
 import { connectBus, connectRedis } from './connections.ts';
 import { openFrontDoor, routingOptions } from './front-door.ts';
 
+function localForwardingOf({ localCluster, localEndpoint: endpoints, localSecret, secretsDir }: RouterFlags, log: Log) {
+  if (!endpoints) return undefined;
+  const secretName = localSecret ?? (secretsDir && findLocalSecret(secretsDir, localCluster));
+  log.info({ cluster: localCluster, endpoints, secretName }, 'the local cluster is an Agones allocator');
+  return { endpoints, secretName };
+}
+
 export async function runRouter(flags: RouterFlags): Promise<void> {
-  const { localCluster, localEndpoint: endpoints, localSecret, secretsDir } = flags;
   const log = createLog(flags.logLevel);
+  const localForwarding = localForwardingOf(flags, log);
   const tracer = await startTracing('usher-router', flags.otlpEndpoint, log);
   const router = new Router({
     ...routingOptions(flags),
@@ -17,8 +24,8 @@ export async function runRouter(flags: RouterFlags): Promise<void> {
     control: new Store(connectRedis(flags, 'control', log), log),
     log,
     tracer,
-    localCluster,
-    localForwarding: endpoints && { endpoints, secretName: localSecret ?? (secretsDir && localCluster) },
+    localCluster: flags.localCluster,
+    localForwarding,
     serveWithoutLedgerAfterMs: flags.serveWithoutLedgerAfter,
   });
   const api = await openFrontDoor(router, flags);

@@ -1,38 +1,45 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { isIP, type Socket } from 'node:net';
+import { connect, createSecureContext, type SecureContext } from 'node:tls';
 import { type ChannelCredentials, credentials } from '@grpc/grpc-js';
-import { type Forwarding, messageOf, SYNTAX } from '@usher/model';
+import { messageOf } from '@usher/model';
+import type { Secret } from './secrets.ts';
 
-/** The PEM text that a connection to an Agones endpoint needs. */
-export interface Secret {
-  readonly ca: string;
-  readonly cert?: string;
-  readonly key?: string;
-}
+const HANDSHAKE_MS = 2500;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 
-/** Reads a policy's secret as Kubernetes mounts it. */
-export async function readSecret(
-  { secretName, serverCa = '' }: Forwarding,
-  secretsDir: string | undefined,
-): Promise<Secret> {
-  const named = Buffer.from(serverCa, 'base64').toString();
-  if (!secretName) return { ca: named };
-  if (!secretsDir) throw new Error(`its policy names the secret ${secretName}, and the router has no --secrets-dir`);
-  const problem = SYNTAX.name(secretName);
-  if (problem) throw new Error(`secretName: ${problem}`);
-  const read = (file: string) => readFile(join(secretsDir, secretName, file), 'utf8');
-  const optional = (error: NodeJS.ErrnoException) => (error.code === 'ENOENT' ? '' : Promise.reject(error));
+function contextOf({ ca, cert, key }: Secret): SecureContext {
   try {
-    const [cert, key, ca] = await Promise.all([read('tls.crt'), read('tls.key'), read('ca.crt').catch(optional)]);
-    return { cert, key, ca: `${ca}\n${named}`.trim() };
+    // As Agones does, trust whatever is given, be it a root, an intermediate or the server's own certificate.
+    return createSecureContext({ ca: ca || undefined, cert, key, allowPartialTrustChain: true });
   } catch (caught) {
-    throw new Error(`cannot read the secret ${secretName}: ${messageOf(caught)}`);
+    throw new Error(`cannot use the secret's tls.crt and tls.key: ${messageOf(caught)}`);
   }
 }
 
+/**
+ * In place of grpc-js's own handshake, which keeps its socket for ever if the server never answers, and sends an IP
+ * address, the usual way to name an allocator, as the server's name, which Node warns of or refuses.
+ */
+function handshake(socket: Socket, host: string, secureContext: SecureContext) {
+  return new Promise<{ socket: Socket; secure: boolean }>((resolve, reject) => {
+    const servername = isIP(host) ? undefined : host;
+    const secure = connect({ socket, host, servername, secureContext, ALPNProtocols: ['h2'] }, () => {
+      clearTimeout(timer);
+      resolve({ socket: secure, secure: true });
+    });
+    const timer = setTimeout(() => secure.destroy(new Error('no answer')), HANDSHAKE_MS).unref();
+    secure.on('error', ({ message }) => reject(new Error(`TLS: ${message}`)));
+  });
+}
+
 /** Always TLS, but for a loopback address with no secret and no CA, such as a sidecar's. */
-export function channelCredentials(address: string, { ca, cert, key }: Secret): ChannelCredentials {
-  if (!ca && !cert && /^(localhost|127(\.\d+){3}|\[::1\]):\d+$/.test(address)) return credentials.createInsecure();
-  const bytes = (pem: string | undefined) => (pem ? Buffer.from(pem) : null);
-  return credentials.createSsl(bytes(ca), bytes(key), bytes(cert));
+export function channelCredentials(address: string, secret: Secret): ChannelCredentials {
+  const host = address.replace(/^\[|\]?:\d+$/g, '');
+  if (!secret.ca && !secret.cert && LOOPBACK.test(host)) return credentials.createInsecure();
+  const context = contextOf(secret);
+  const made = credentials.createFromSecureContext(context);
+  const connectorFor = made._createSecureConnector.bind(made);
+  made._createSecureConnector = (...args) =>
+    Object.assign(connectorFor(...args), { connect: (socket: Socket) => handshake(socket, host, context) });
+  return made;
 }

@@ -1,15 +1,10 @@
-import {
-  type ChannelCredentials,
-  Client,
-  type ClientUnaryCall,
-  connectivityState,
-  type ServiceError,
-  status,
-} from '@grpc/grpc-js';
+import { type ChannelCredentials, Client, connectivityState, type ServiceError, status } from '@grpc/grpc-js';
 import type { Log } from '@usher/runtime';
 import { Breaker } from '../routing/breaker.ts';
 
-const CONNECT_MS = 2000;
+const CHECK_MS = 2000;
+/** An attempt that is sent down a dead connection cannot be taken back, so one that is this quiet is checked. */
+const QUIET_MS = 2000;
 
 const CHANNEL_OPTIONS = {
   // Agones cannot undo, so nothing may be sent twice.
@@ -27,34 +22,48 @@ const same = (bytes: Buffer) => bytes;
 
 export type Reply = { readonly bytes: Buffer } | { readonly error: ServiceError };
 
-function unary(
-  client: Client,
-  method: string,
-  request: Buffer,
-  timeoutMs: number,
-  done: (reply: Reply) => void,
-): ClientUnaryCall {
-  const options = { deadline: Date.now() + timeoutMs };
-  return client.makeUnaryRequest(method, same, same, request, options, (error, bytes) =>
-    done(error ? { error } : { bytes: bytes as Buffer }),
-  );
+function unary(client: Client, method: string, request: Buffer, timeoutMs: number): Promise<Reply> {
+  return new Promise((resolve) => {
+    client.makeUnaryRequest(method, same, same, request, { deadline: Date.now() + timeoutMs }, (error, bytes) =>
+      resolve(error ? { error } : { bytes: bytes as Buffer }),
+    );
+  });
+}
+
+const isReady = (client: Client | undefined) =>
+  client?.getChannel().getConnectivityState(false) === connectivityState.READY;
+
+/** Any answer passes, since older allocators have no health service. */
+async function findFault(client: Client): Promise<string | undefined> {
+  const reply = await unary(client, '/grpc.health.v1.Health/Check', Buffer.alloc(0), CHECK_MS);
+  if ('bytes' in reply) return undefined;
+  const { code, details } = reply.error;
+  if (code === status.DEADLINE_EXCEEDED) return `no answer in ${CHECK_MS / 1000} s`;
+  if (code !== status.UNAVAILABLE && isReady(client)) return undefined;
+  const cause = details
+    .replace(/\s+/g, ' ')
+    .replace(/^No connection established. Last error: (Error: )?| \(\d{4}-\S+Z\)|\.? ?Resolution note:.*/g, '');
+  return `cannot connect: ${cause}`;
 }
 
 /** One Agones allocator, and the connection that all attempts at it share. */
 export class Endpoint {
   readonly address: string;
   readonly breaker: Breaker;
-  /** Why the last try to connect failed. */
+  /** Why the last check failed. */
   down: string | undefined;
   /** The last failure of an attempt, until one works again. */
   fault: string | undefined;
   #credentials: ChannelCredentials | undefined;
   #client: Client | undefined;
-  #connecting: Promise<void> | undefined;
+  #checking: Promise<void> | undefined;
   #closed = false;
+  #heardAt = 0;
+  readonly #log: Log;
 
   constructor(address: string, log: Log) {
     this.address = /:\d+$/.test(address) ? address : `${address}:443`;
+    this.#log = log;
     this.breaker = new Breaker((state) => {
       // The connection may be dead without anyone having said so.
       if (state === 'open') this.#drop();
@@ -64,51 +73,68 @@ export class Endpoint {
   }
 
   get connected(): boolean {
-    return this.#client?.getChannel().getConnectivityState(false) === connectivityState.READY;
+    return isReady(this.#client);
   }
 
   /** Attempts in flight finish on the old connection. */
   useCredentials(credentials: ChannelCredentials): void {
+    if (this.#closed) return;
     this.#credentials = credentials;
     this.#drop();
   }
 
   /**
-   * Connects, and proves it with a health check, which any answer passes. A fault found here, such as a refused
+   * Connects if need be, and proves the connection with a health check. A fault found here, such as a refused
    * certificate, has certainly allocated nothing; found by an attempt, its outcome would be unknown.
    */
-  connect(): Promise<void> {
-    const credentials = this.#credentials;
-    if (this.connected || !credentials) return Promise.resolve();
-    this.#connecting ??= new Promise<void>((resolve) => {
-      const client = new Client(`dns:${this.address}`, credentials, CHANNEL_OPTIONS);
-      unary(client, '/grpc.health.v1.Health/Check', Buffer.alloc(0), CONNECT_MS, (reply) => {
-        const error = 'error' in reply ? reply.error : undefined;
-        const failed = error?.code === status.UNAVAILABLE || error?.code === status.DEADLINE_EXCEEDED;
-        if (!failed && this.down) this.breaker.close();
-        this.down = failed
-          ? `cannot connect: ${error.details.replace(/\s+/g, ' ').replace(/^No connection established. Last error: |\.? Resolution note:.*/g, '')}`
-          : undefined;
-        this.#drop();
-        if (failed || this.#closed) client.close();
-        else this.#client = client;
-        if (credentials !== this.#credentials) this.#drop();
-        this.#connecting = undefined;
-        resolve();
-      });
+  check(): Promise<void> {
+    if (this.connected && performance.now() - this.#heardAt < QUIET_MS) return Promise.resolve();
+    this.#checking ??= this.#check().finally(() => {
+      this.#checking = undefined;
     });
-    return this.#connecting;
+    return this.#checking;
   }
 
   /** Call only while connected. */
-  allocate(request: Buffer, timeoutMs: number, done: (reply: Reply) => void): ClientUnaryCall {
-    return unary(this.#client as Client, '/allocation.AllocationService/Allocate', request, timeoutMs, done);
+  async allocate(request: Buffer, timeoutMs: number): Promise<Reply> {
+    const reply = await unary(this.#client as Client, '/allocation.AllocationService/Allocate', request, timeoutMs);
+    if ('bytes' in reply) this.#heardAt = performance.now();
+    return reply;
   }
 
   close(): void {
     this.#closed = true;
+    this.#credentials = undefined;
     this.breaker.stop();
     this.#drop();
+  }
+
+  async #check(): Promise<void> {
+    const credentials = this.#credentials;
+    if (!credentials) return;
+    const kept = this.connected ? this.#client : undefined;
+    const client = kept ?? new Client(`dns:${this.address}`, credentials, CHANNEL_OPTIONS);
+    const down = await findFault(client);
+    // What was learnt with old credentials, or over a connection that has been dropped since, no longer holds.
+    if (credentials !== this.#credentials || (kept && kept !== this.#client)) {
+      client.close();
+      return this.#check();
+    }
+    if (client !== this.#client) this.#drop();
+    this.#client = client;
+    if (down) this.#drop();
+    else this.#heardAt = performance.now();
+    this.#learn(down);
+  }
+
+  #learn(down: string | undefined): void {
+    const was = this.down;
+    this.down = down;
+    if (down && !was) this.#log.warn({ endpoint: this.address, fault: down }, 'an Agones endpoint is down');
+    if (down || !was) return;
+    this.#log.info({ endpoint: this.address }, 'an Agones endpoint is back');
+    this.fault = undefined;
+    this.breaker.close();
   }
 
   #drop(): void {

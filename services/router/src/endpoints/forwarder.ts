@@ -3,7 +3,7 @@ import { newAllocationId } from '@usher/protocol';
 import { type Log, throttledWarn, type Warn } from '@usher/runtime';
 import type { Call } from '../call.ts';
 import { FORWARDED } from '../ledger/debts.ts';
-import { verdictOn } from '../routing/breaker.ts';
+import type { Verdict } from '../routing/breaker.ts';
 import {
   type Destination,
   type Errand,
@@ -12,9 +12,16 @@ import {
   type Standing,
   type Terms,
 } from '../routing/destination.ts';
-import { channelCredentials, readSecret } from './credentials.ts';
-import { Endpoint, type Reply } from './endpoint.ts';
-import { forwardedRequest, readReply, requestBytes } from './translation.ts';
+import { channelCredentials } from './credentials.ts';
+import { Endpoint } from './endpoint.ts';
+import { readReply } from './replies.ts';
+import { forwardedRequest, requestBytes } from './requests.ts';
+import { readSecret } from './secrets.ts';
+
+/** Agones waits up to 500 ms to gather a batch. Giving up sooner than this would leak a server for nothing. */
+const LEAST_PATIENCE_MS = 750;
+/** Timers can fire early, and it is the call's deadline that must end the call. */
+const PAST_DEADLINE_MS = 20;
 
 export interface ForwarderOptions {
   readonly log: Log;
@@ -41,13 +48,15 @@ export class Forwarder implements Destination {
   readonly probeGapMs = 1000;
   readonly cluster: string;
   readonly endpoints: readonly Endpoint[];
-  /** Why there are no credentials to connect with. */
+  /** Why the secret, as it is now, cannot be used. */
   secretProblem: string | undefined;
   readonly #forwarding: Forwarding;
   readonly #options: ForwarderOptions;
   readonly #warn: Warn;
   readonly #started: Promise<void>;
+  readonly #spent = new WeakSet<Call>();
   #secret: string | undefined;
+  #reading = false;
 
   constructor(cluster: string, forwarding: Forwarding, options: ForwarderOptions) {
     this.cluster = cluster;
@@ -58,24 +67,15 @@ export class Forwarder implements Destination {
     this.#started = this.refresh();
   }
 
-  /** Takes up a changed secret, and connects in the background, so that no request pays for finding an endpoint down. */
+  /** It keeps the last good one. */
+  get hasSecret(): boolean {
+    return this.#secret !== undefined;
+  }
+
+  /** Takes up a changed secret, and checks in the background, so that no request pays for finding an endpoint down. */
   async refresh(): Promise<void> {
-    try {
-      const secret = await readSecret(this.#forwarding, this.#options.secretsDir);
-      if (JSON.stringify(secret) !== this.#secret) {
-        for (const endpoint of this.endpoints) endpoint.useCredentials(channelCredentials(endpoint.address, secret));
-      }
-      this.#secret = JSON.stringify(secret);
-      this.secretProblem = undefined;
-    } catch (caught) {
-      this.secretProblem = messageOf(caught);
-      this.#warn(
-        'secret',
-        { cluster: this.cluster, error: this.secretProblem },
-        'keeping the last good secret, if any',
-      );
-    }
-    for (const endpoint of this.endpoints) void endpoint.connect();
+    if (!this.#reading) await this.#reload();
+    for (const endpoint of this.endpoints) void endpoint.check();
   }
 
   standing(): Standing {
@@ -92,42 +92,79 @@ export class Forwarder implements Destination {
     return newAllocationId(FORWARDED + this.cluster, digest);
   }
 
+  isSpent(call: Call): boolean {
+    return this.#spent.has(call);
+  }
+
   /** Goes on to the next endpoint only when the one before has certainly allocated nothing. */
   async attempt(errand: Errand, terms: Terms): Promise<ErrandResult> {
+    const { call } = terms;
     const until = giveUpTime(terms, this.#options.attemptTimeoutMs);
-    await this.#started;
-    if (this.#secret === undefined) return { outcome: 'unreachable', detail: this.secretProblem };
+    if (!this.hasSecret) await within(call, until, this.#started);
+    if (!this.hasSecret) return { outcome: 'unreachable', detail: this.secretProblem };
     let result: ErrandResult = { outcome: 'unreachable', detail: 'its breaker is open' };
     const order = this.endpoints.toSorted((a, b) => Number(Boolean(a.down)) - Number(Boolean(b.down)));
     for (const endpoint of order) {
-      if (result.outcome !== 'unreachable' || terms.call.ended || performance.now() >= until) break;
+      if (result.outcome !== 'unreachable' || call.isOver() || performance.now() >= until) break;
       const report = endpoint.breaker.admit();
       if (!report) continue;
-      const started = performance.now();
       // One that never finishes connecting must leave time for the next.
-      const connectBy = endpoint === order.at(-1) ? until : (started + until) / 2;
-      if (!endpoint.connected) await within(terms.call, connectBy, endpoint.connect());
-      const cutShort = !endpoint.connected && !endpoint.down;
-      result =
-        endpoint.connected && !terms.call.ended
-          ? await this.#forward(endpoint, errand, terms.call, until)
-          : { outcome: 'unreachable', detail: `${endpoint.address}: ${endpoint.down ?? 'not connected in time'}` };
-      const outOfTime = cutShort || terms.call.ended !== undefined || performance.now() >= until - 1;
-      const verdict = verdictOn(result.outcome, terms.call, performance.now() - started, outOfTime);
-      if (verdict !== 'neither')
-        endpoint.fault = verdict === 'failure' && 'detail' in result ? result.detail : undefined;
-      report(verdict);
+      const connectBy = endpoint === order.at(-1) ? until : (performance.now() + until) / 2;
+      if (!endpoint.connected) await within(call, connectBy, endpoint.check());
+      if (endpoint.connected && !call.isOver()) {
+        result = await this.#forward(endpoint, errand, terms, report);
+      } else {
+        result = { outcome: 'unreachable', detail: `${endpoint.address}: ${endpoint.down ?? 'not connected in time'}` };
+        report(endpoint.down ? 'failure' : 'neither');
+      }
     }
+    if (result.outcome === 'unknown') this.#spent.add(call);
     return result;
   }
 
-  async #forward(endpoint: Endpoint, errand: Errand, call: Call, until: number): Promise<ErrandResult> {
-    const { request, encoded } = call.submission;
-    const sent = forwardedRequest(encoded, errand);
-    const reply = await new Promise<Reply>((resolve) => {
-      const rpc = endpoint.allocate(requestBytes(sent), until - performance.now(), resolve);
-      call.wake = () => call.ended && rpc.cancel();
-    });
-    return readReply(reply, { address: endpoint.address, errand, request, sent });
+  async #forward(
+    endpoint: Endpoint,
+    errand: Errand,
+    terms: Terms,
+    report: (verdict: Verdict) => void,
+  ): Promise<ErrandResult> {
+    const { call } = terms;
+    const sent = forwardedRequest(call.submission.encoded, errand);
+    const reply = await endpoint.allocate(requestBytes(sent), this.#patienceMs(terms));
+    const result = readReply(reply, { address: endpoint.address, errand, call, sent });
+    const failed = 'error' in reply && (result.outcome === 'unknown' || result.outcome === 'unreachable');
+    endpoint.fault = failed ? result.detail : undefined;
+    report(failed ? 'failure' : 'success');
+    return result;
+  }
+
+  /**
+   * Agones allocates whether or not anyone is still listening. So an attempt outlasts a caller who goes: its answer
+   * is what a retry of the key gets, or names the server in a report.
+   */
+  #patienceMs(terms: Terms): number {
+    const { attemptTimeoutMs } = this.#options;
+    const { remainingMs } = terms.call;
+    const share = giveUpTime(terms, attemptTimeoutMs) - performance.now();
+    const patience = Math.max(share, Math.min(LEAST_PATIENCE_MS, attemptTimeoutMs));
+    if (!terms.last && patience < remainingMs) return patience;
+    return Math.max(remainingMs + PAST_DEADLINE_MS, attemptTimeoutMs);
+  }
+
+  async #reload(): Promise<void> {
+    this.#reading = true;
+    try {
+      const secret = await readSecret(this.#forwarding, this.#options.secretsDir);
+      if (JSON.stringify(secret) !== this.#secret) {
+        for (const endpoint of this.endpoints) endpoint.useCredentials(channelCredentials(endpoint.address, secret));
+      }
+      this.#secret = JSON.stringify(secret);
+      this.secretProblem = undefined;
+    } catch (caught) {
+      this.secretProblem = messageOf(caught);
+      const consequence = this.hasSecret ? 'keeping the last good secret' : 'cannot forward without its secret';
+      this.#warn('secret', { cluster: this.cluster, error: this.secretProblem }, consequence);
+    }
+    this.#reading = false;
   }
 }

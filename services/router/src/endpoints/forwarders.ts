@@ -35,18 +35,19 @@ export class Forwarders {
 
   /** The part of a cluster's status that its endpoints decide, if it has any. */
   describe(cluster: string): Partial<Cluster['status']> {
-    const endpoints = [...this.#forwarders.values()]
-      .filter((forwarder) => forwarder.cluster === cluster)
-      .flatMap(({ endpoints, secretProblem }) =>
-        endpoints.map(({ address, breaker, down, fault }) => ({
-          address,
-          breaker: breaker.state,
-          fault: secretProblem ?? down ?? fault,
-        })),
-      );
+    const forwarders = [...this.#forwarders.values()].filter((forwarder) => forwarder.cluster === cluster);
+    const works = ({ hasSecret, endpoints }: Forwarder) =>
+      hasSecret && endpoints.some(({ down, fault }) => !down && !fault);
+    const endpoints = forwarders.flatMap(({ endpoints, secretProblem }) =>
+      endpoints.map(({ address, breaker, down, fault }) => ({
+        address,
+        breaker: breaker.state,
+        fault: secretProblem ?? down ?? fault,
+      })),
+    );
     if (endpoints.length === 0) return {};
     return {
-      health: endpoints.every(({ fault }) => fault) ? 'failing' : 'healthy',
+      health: forwarders.some(works) ? 'healthy' : 'failing',
       breaker: BEST_FIRST.find((state) => endpoints.some(({ breaker }) => breaker === state)),
       fault: endpoints.find(({ fault }) => fault)?.fault,
       endpoints,

@@ -1,0 +1,74 @@
+import { fromBinary } from '@bufbuild/protobuf';
+import { type ServiceError, status } from '@grpc/grpc-js';
+import { type AllocationRequest, matchesLabels, own, quote } from '@usher/model';
+import { allocation } from '@usher/protocol';
+import type { Call } from '../call.ts';
+import type { Errand, ErrandResult } from '../routing/destination.ts';
+import { FULL } from '../routing/failure.ts';
+import type { Reply } from './endpoint.ts';
+import { selectorsOf } from './requests.ts';
+
+/** The endpoint works, but not now or not for this request, which must not count against it. 422 is Agones' own. */
+const DECLINED = [status.ABORTED, status.INVALID_ARGUMENT, 422];
+/** What Agones says, with the code UNKNOWN, when it has lost the race for a server five times over. */
+const CONFLICT = 'could not update the selected GameServer';
+/** Codes that come before anything is written, from an allocator or from a proxy in front of it. */
+const REFUSED = [status.UNAUTHENTICATED, status.PERMISSION_DENIED, status.UNIMPLEMENTED];
+/** grpc-js's words for HTTP/2's promise that a request was not processed, as from a server that is stopping. */
+const NOT_PROCESSED = 'Stream refused by server';
+
+export interface Exchange {
+  readonly address: string;
+  readonly errand: Errand;
+  readonly call: Call;
+  readonly sent: allocation.AllocationRequest;
+}
+
+const whereTo = ({ address, errand }: Exchange) => `${address}, namespace ${errand.namespace}`;
+
+function readError({ code, details }: ServiceError, exchange: Exchange): ErrandResult {
+  // The code for "full" is configurable, and grpc-js gives RESOURCE_EXHAUSTED for faults of the transport too.
+  if (details.includes(FULL)) return { outcome: 'full' };
+  const said = `${status[code] ?? code}: ${details.slice(0, 200)}`;
+  if (DECLINED.includes(code) || details.includes(CONFLICT)) return { outcome: 'busy', detail: said };
+  if (REFUSED.includes(code) || details === NOT_PROCESSED)
+    return { outcome: 'unreachable', detail: `${exchange.address}: ${said}` };
+  return { outcome: 'unknown', detail: `${whereTo(exchange)}: ${said}` };
+}
+
+/** Endpoints before v1.59 ignore match expressions. Labels that the request has itself set tell nothing. */
+function matchesRequest(
+  { metadata }: allocation.AllocationResponse,
+  { selectors, changes }: AllocationRequest,
+  errand: Errand,
+): boolean {
+  return selectors.some(
+    ({ labels }, place) =>
+      (errand.selectors?.includes(place) ?? true) &&
+      matchesLabels(
+        metadata?.labels,
+        labels.filter(({ key }) => own(changes.labels, key) === undefined),
+      ),
+  );
+}
+
+export function readReply(reply: Reply, exchange: Exchange): ErrandResult {
+  if ('error' in reply) return readError(reply.error, exchange);
+  const { address, errand, call, sent } = exchange;
+  const lost = (why: string) => ({ outcome: 'unknown', detail: `${whereTo(exchange)}: ${why}` }) as const;
+  let response: allocation.AllocationResponse;
+  try {
+    response = fromBinary(allocation.AllocationResponseSchema, reply.bytes);
+  } catch {
+    return lost('the reply cannot be read');
+  }
+  const name = response.gameServerName;
+  // An allocator whose code for "full" is set to 200 answers with success and no server.
+  if (!name) return { outcome: 'full' };
+  const hasExpressions = selectorsOf(sent).some(({ matchExpressions }) => matchExpressions.length > 0);
+  if (hasExpressions && !matchesRequest(response, call.submission.request, errand))
+    return lost(`it allocated ${quote(name)}, which does not meet matchExpressions (they need Agones v1.59)`);
+  // With a key, the server is kept for the caller's retry.
+  if (call.isOver() && !call.submission.key) return lost(`it allocated ${quote(name)} after the caller had gone`);
+  return { outcome: 'served', reply: reply.bytes.toString('base64'), source: address };
+}
