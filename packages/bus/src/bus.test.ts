@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { closing, connectBus, log, NETWORKS } from '../../../test/support/parts.ts';
 import { eventually } from '../../../test/support/processes.ts';
+import { startProxy } from '../../../test/support/proxy.ts';
 import { startNats } from '../../../test/support/servers.ts';
 import { Bus, callWorker, NatsTransport, serveCalls } from './index.ts';
 
@@ -98,7 +99,7 @@ describe('the NATS bus', () => {
     await nats.kill();
     await expect
       .poll(() => client.request('a.b', {}, 100))
-      .toMatchObject({ status: 'undelivered', reason: expect.stringMatching(/lost/) });
+      .toMatchObject({ status: 'undelivered', reason: expect.stringMatching(/NATS/) });
     await nats.start();
     await answered(client, 'a.b');
   });
@@ -117,5 +118,37 @@ describe('the NATS bus', () => {
     expect(() => new NatsTransport({ url: 'http://me:secret@host' }, log)).toThrow(
       /^a NATS URL looks like (?!.*secret)/,
     );
+  });
+});
+
+describe('a NATS server that stops answering', () => {
+  test('is given up on even when it has left the socket full', async () => {
+    const nats = await startNats();
+    const bus = await connectBus(nats.url);
+    bus.serve('a.b', echo, { tooLarge });
+    nats.freeze();
+    for (let n = 0; n < 40; n++) bus.publish('nobody', { text: 'x'.repeat(500_000) });
+    await expect.poll(() => bus.problem).toBeDefined();
+    nats.thaw();
+    await answered(bus, 'a.b');
+  });
+
+  test('leaves no connection behind that could upset the next one', async () => {
+    const nats = await startNats({ config: 'authorization { token: t, timeout: 1 }' });
+    const proxy = await startProxy(nats);
+    const bus = await connectBus(proxy.url.replace('//', '//t@'));
+    const heard = [];
+    bus.subscribe('a.b', ({ n }) => heard.push(n));
+    bus.serve('up', echo, { tooLarge });
+    // The next connection is greeted only after the client has given it up, and is then closed for not logging in.
+    proxy.delay(2300);
+    proxy.cut();
+    await proxy.passes('down', 'INFO');
+    await proxy.heal();
+    await proxy.passes('down', 'Authentication Timeout');
+    for (let pings = 0; pings < 3; pings++) await proxy.passes('down', 'PONG');
+    bus.publish('a.b', { n: 1 });
+    await answered(bus, 'up');
+    expect(heard).toEqual([1]);
   });
 });

@@ -3,4 +3,5 @@ export * from './calls.ts';
 export * from './link.ts';
 export * from './memory.ts';
 export * from './nats.ts';
+export type { NatsOptions } from './nats-servers.ts';
 export * from './transport.ts';

@@ -1,58 +1,24 @@
-import { readFileSync } from 'node:fs';
-import { Code, messageOf, UsherError } from '@usher/model';
+import { messageOf } from '@usher/model';
 import { type Log, sleep, throttledWarn, type Warn } from '@usher/runtime';
-import {
-  type ConnectionOptions,
-  connect,
-  credsAuthenticator,
-  Events,
-  type NatsConnection,
-  type Subscription,
-} from 'nats';
+import { type ConnectionOptions, connect, DebugEvents, Events, type NatsConnection, type Subscription } from 'nats';
+import { type NatsOptions, NatsServers } from './nats-servers.ts';
 import type { Packet, Transport } from './transport.ts';
-
-export interface NatsOptions {
-  /** One or more, with commas between: `nats://[user:password@]host:port`, or `tls://` to insist on TLS. */
-  readonly url: string;
-  readonly credsFile?: string;
-  readonly caFile?: string;
-  readonly certFile?: string;
-  readonly keyFile?: string;
-}
 
 const RETRY_MS = 200;
 const FLUSH_MS = 1000;
 
-function connectionOptions({ url, credsFile, caFile, certFile, keyFile }: NatsOptions): ConnectionOptions {
-  const urls = url.split(',').map((each) => {
-    const parsed = URL.parse(each.includes('://') ? each.trim() : `nats://${each.trim()}`);
-    if (parsed?.hostname && ['nats:', 'tls:'].includes(parsed.protocol)) return parsed;
-    // The text may hold a password, so it is not repeated.
-    throw new UsherError(
-      Code.InvalidArgument,
-      'a NATS URL looks like nats://host:4222 or tls://user:password@host:4222',
-    );
-  });
-  const login = urls.find(({ username }) => username);
-  const [user, pass] = [login?.username, login?.password].map((part) => part && decodeURIComponent(part));
-  const secure = caFile || certFile || urls.some(({ protocol }) => protocol === 'tls:');
-  return {
-    servers: urls.map(({ host }) => host),
-    ...(pass ? { user, pass } : { token: user }),
-    ...(credsFile && { authenticator: credsAuthenticator(readFileSync(credsFile)) }),
-    ...(secure && { tls: { caFile, certFile, keyFile } }),
-    name: 'usher',
-    timeout: 2000,
-    maxReconnectAttempts: -1,
-    reconnectTimeWait: RETRY_MS,
-    reconnectJitter: 50,
-    reconnectJitterTLS: 50,
-    ignoreAuthErrorAbort: true,
-    pingInterval: 1000,
-    maxPingOut: 2,
-    noAsyncTraces: true,
-  };
-}
+/**
+ * Each connection is used once. The client's own reconnecting waits for a full socket to drain, which a dead path
+ * never does, and keeps the sockets of dials that timed out, whose later end leaves it with two connections.
+ */
+const SINGLE_USE: ConnectionOptions = {
+  name: 'usher',
+  reconnect: false,
+  timeout: 2000,
+  pingInterval: 1000,
+  maxPingOut: 2,
+  noAsyncTraces: true,
+};
 
 interface Listener {
   readonly subject: string;
@@ -61,7 +27,7 @@ interface Listener {
   subscription?: Subscription;
 }
 
-/** The one file that knows NATS. It connects in the background, and again whenever the client gives up. */
+/** Connects in the background, and again, to the next server, whenever the connection is lost. */
 export class NatsTransport implements Transport {
   problem: string | undefined = 'not connected to NATS yet';
   readonly #log: Log;
@@ -69,13 +35,14 @@ export class NatsTransport implements Transport {
   readonly #listeners = new Set<Listener>();
   #statusListener = () => {};
   #connection: NatsConnection | undefined;
+  #giveUp: (problem: string) => void = () => {};
   #outbox: Packet[] = [];
   #closed = false;
 
   constructor(options: NatsOptions, log: Log) {
     this.#log = log;
     this.#warn = throttledWarn(log);
-    void this.#stayConnected(connectionOptions(options));
+    void this.#stayConnected(new NatsServers(options));
   }
 
   get maxBytes(): number {
@@ -106,7 +73,7 @@ export class NatsTransport implements Transport {
     this.#flush();
     if (!this.problem) await Promise.race([this.#connection?.flush().catch(() => {}), sleep(FLUSH_MS)]);
     this.problem = 'the bus was closed';
-    await this.#connection?.close();
+    await Promise.race([this.#connection?.close(), sleep(FLUSH_MS)]);
   }
 
   #flush(): void {
@@ -127,10 +94,7 @@ export class NatsTransport implements Transport {
       queue: listener.queue,
       callback: (error, message) => {
         // The client drops a subscription that the server refuses. Starting over keeps us from being live but deaf.
-        if (error) {
-          this.#setProblem(`NATS refused a subscription: ${error.message}`);
-          return void connection.close();
-        }
+        if (error) return this.#giveUp(`NATS refused a subscription: ${error.message}`);
         const { subject, data, reply } = message;
         const payload = Buffer.from(data.buffer, data.byteOffset, data.length);
         const noResponders = data.length === 0 && message.headers?.code === 503;
@@ -139,40 +103,48 @@ export class NatsTransport implements Transport {
     });
   }
 
-  async #stayConnected(options: ConnectionOptions): Promise<void> {
+  async #stayConnected(servers: NatsServers): Promise<void> {
     while (!this.#closed) {
       try {
-        const connection = await connect(options);
-        if (this.#closed) return await connection.close();
-        this.#connection = connection;
-        for (const listener of this.#listeners) this.#subscribe(connection, listener);
-        void this.#follow(connection);
-        void this.#confirm(connection);
-        const error = await connection.closed();
-        this.#setProblem(this.problem ?? `the connection to NATS closed: ${error?.message ?? 'no reason given'}`);
+        await this.#use(await connect({ ...servers.next(), ...SINGLE_USE }), servers);
       } catch (caught) {
         this.#setProblem(`cannot connect to NATS: ${messageOf(caught)}`);
+        await sleep(RETRY_MS / servers.count);
       }
-      if (!this.#closed) await sleep(RETRY_MS);
     }
   }
 
-  /** A round trip shows that the server has taken our subscriptions. */
-  async #confirm(connection: NatsConnection): Promise<void> {
-    const works = await connection.flush().then(
-      () => !connection.isClosed(),
-      () => false,
-    );
-    if (works) this.#setProblem(undefined);
+  /** Ends when the connection is lost, and throws if it never worked. */
+  async #use(connection: NatsConnection, servers: NatsServers): Promise<void> {
+    if (this.#closed) return connection.close();
+    this.#connection = connection;
+    for (const listener of this.#listeners) this.#subscribe(connection, listener);
+    const lost = new Promise<string>((resolve) => {
+      this.#giveUp = resolve;
+      void this.#follow(connection, servers).then(resolve);
+    });
+    try {
+      // A round trip shows that the server has taken our subscriptions.
+      const problem = await Promise.race([lost, connection.flush().then(() => undefined)]);
+      if (problem) throw new Error(problem);
+      this.#setProblem(undefined);
+      this.#setProblem(await lost);
+    } finally {
+      this.#connection = undefined;
+      void connection.close();
+    }
   }
 
-  async #follow(connection: NatsConnection): Promise<void> {
+  /** Gives why the connection is of no more use. */
+  async #follow(connection: NatsConnection, servers: NatsServers): Promise<string> {
+    const learn = () => connection.info && servers.learn(connection.info);
+    learn();
     for await (const { type, data, permissionContext } of connection.status()) {
-      if (type === Events.Disconnect) this.#setProblem('the connection to NATS was lost');
-      else if (type === Events.Reconnect) void this.#confirm(connection);
-      else if (type === Events.Error)
-        this.#warn('error', { error: data, ...permissionContext }, 'NATS reported an error');
+      if (type === Events.Disconnect || type === DebugEvents.StaleConnection) break;
+      if (type === Events.Update) learn();
+      if (type === Events.Error) this.#warn('error', { error: data, ...permissionContext }, 'NATS reported an error');
     }
+    return 'the connection to NATS was lost';
   }
 
   #setProblem(problem: string | undefined): void {

@@ -1,0 +1,74 @@
+import { randomInt } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { Code, UsherError } from '@usher/model';
+import { type ConnectionOptions, credsAuthenticator, type ServerInfo, type TlsOptions } from 'nats';
+
+export interface NatsOptions {
+  /** One or more, with commas between: `nats://[user:password@]host:port`, or `tls://` to insist on TLS. */
+  readonly url: string;
+  readonly credsFile?: string;
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+}
+
+interface Server {
+  readonly address: string;
+  readonly tls?: TlsOptions & { readonly servername?: string };
+}
+
+function parseUrl(text: string): URL {
+  const parsed = URL.parse(text.includes('://') ? text : `nats://${text}`);
+  if (parsed?.hostname && ['nats:', 'tls:'].includes(parsed.protocol)) return parsed;
+  // The text may hold a password, so it is not repeated.
+  throw new UsherError(Code.InvalidArgument, 'a NATS URL looks like nats://host:4222 or tls://user:password@host:4222');
+}
+
+/** The servers to connect to, in turn: those that were given, and those that their cluster tells of. */
+export class NatsServers {
+  readonly #login: ConnectionOptions;
+  readonly #given: readonly Server[];
+  /** A cluster tells of addresses, and its certificates are for the name that was given. */
+  readonly #certifiedName: string | undefined;
+  /** The next one first. */
+  #servers: Server[];
+
+  constructor({ url, credsFile, caFile, certFile, keyFile }: NatsOptions) {
+    const urls = url.split(',').map((each) => parseUrl(each.trim()));
+    const login = urls.find(({ username }) => username);
+    const [user, pass] = [login?.username, login?.password].map((part) => part && decodeURIComponent(part));
+    const secure = caFile || certFile || urls.some(({ protocol }) => protocol === 'tls:');
+    this.#login = {
+      ...(pass ? { user, pass } : { token: user }),
+      ...(credsFile && { authenticator: credsAuthenticator(readFileSync(credsFile)) }),
+    };
+    this.#given = urls.map(({ hostname, port }) => ({
+      address: `${hostname}:${port || 4222}`,
+      tls: secure ? { caFile, certFile, keyFile } : undefined,
+    }));
+    this.#certifiedName = urls.find(({ hostname }) => !isIP(hostname) && !hostname.startsWith('['))?.hostname;
+    const first = randomInt(urls.length);
+    this.#servers = [...this.#given.slice(first), ...this.#given.slice(0, first)];
+  }
+
+  get count(): number {
+    return this.#servers.length;
+  }
+
+  /** How to connect to the server whose turn it is, which then goes to the back. */
+  next(): ConnectionOptions {
+    const server = this.#servers.shift() as Server;
+    this.#servers.push(server);
+    return { ...this.#login, servers: server.address, ...(server.tls && { tls: server.tls }) };
+  }
+
+  /** Takes in what a server says of its cluster. */
+  learn({ connect_urls: told = [], tls_required: required }: ServerInfo): void {
+    const files = this.#given[0]?.tls;
+    const tls = files || required ? { ...files, servername: this.#certifiedName } : undefined;
+    const added = told.filter((address) => !this.#servers.some((server) => server.address === address));
+    const kept = this.#servers.filter((server) => this.#given.includes(server) || told.includes(server.address));
+    this.#servers = [...added.map((address) => ({ address, tls })), ...kept];
+  }
+}
