@@ -49,7 +49,7 @@ function addressOptions({ url, sentinelPassword, caFile, certFile, keyFile }: Re
 
 /** A connection that never stops reconnecting, and never queues or resends a command: its caller decides that. */
 export function connectRedis(address: RedisAddress): Redis {
-  return new Redis({
+  const redis = new Redis({
     ...addressOptions(address),
     protocol: 2,
     connectionName: 'usher',
@@ -66,5 +66,9 @@ export function connectRedis(address: RedisAddress): Redis {
     sentinelCommandTimeout: SILENCE_MS / 2,
     sentinelRetryStrategy: () => RETRY_MS,
     sentinelReconnectStrategy: () => SILENCE_MS,
+  });
+  // Refused its database, the client would go on in database 0.
+  return redis.on('error', ({ command }: Error & { command?: { name: string } }) => {
+    if (command?.name === 'select') redis.disconnect(true);
   });
 }

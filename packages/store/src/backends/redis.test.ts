@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { gameServer } from '../../../../test/support/objects.ts';
-import { log, openStore } from '../../../../test/support/parts.ts';
+import { closing, log, openStore } from '../../../../test/support/parts.ts';
 import { startRedis } from '../../../../test/support/servers.ts';
+import { Store } from '../store.ts';
 import { RedisBackend } from './redis.ts';
 
 const open = ({ url }, options = {}) => openStore(new RedisBackend({ url, scope: 'cluster:a', ...options }, log));
@@ -55,6 +56,14 @@ test('a commit that Redis refuses has certainly not happened', async () => {
 test('a commit that too few replicas have has an unknown outcome', async () => {
   const store = await open(await startRedis(), { replicas: 1 });
   expect(await put(store, 'a')).toEqual({ status: 'unknown', reason: 'Redis copied the commit to 0 of 1 replicas' });
+});
+
+test('a database that Redis does not have is a fault, and no other is used in its place', async () => {
+  const redis = await startRedis();
+  const store = closing(new Store(new RedisBackend({ url: `${redis.url}/99`, scope: 's' }, log), log));
+  await expect.poll(() => store.failure?.reason).toMatch(/DB index/);
+  expect(await put(store, 'a')).toMatchObject({ status: 'unreachable' });
+  expect(await redis.command('KEYS', '*')).toEqual([]);
 });
 
 test('every key carries the format version and the scope as a hash tag', async () => {

@@ -16,6 +16,8 @@ const POLL_MS = 50;
 const REPLICATION_MS = 1000;
 /** Redis gives these before it runs a script, or at the script's first write. */
 const REFUSED = /^(READONLY|OOM|LOADING|BUSY|MISCONF|NOREPLICAS|MASTERDOWN|NOAUTH|NOPERM)\b/;
+/** What the client says of its own commands once a connection has failed, which would hide why it did. */
+const AFTERMATH = /enableOfflineQueue|maxRetriesPerRequest/;
 
 function script(body: string) {
   const source = `${epochLua}\n${body}`;
@@ -65,7 +67,7 @@ export class RedisBackend implements Backend {
     this.#logBytes = logBytes;
     this.#redis = connectRedis(address);
     this.#redis.on('error', (error) => {
-      this.#lastError = error.message || String((error as NodeJS.ErrnoException).code);
+      if (!AFTERMATH.test(error.message)) this.#lastError = error.message || String((error as NodeJS.ErrnoException).code);
     });
     this.#redis.on('ready', async () => {
       this.#lastError = 'the connection was lost';
