@@ -1,9 +1,10 @@
 import { Code } from '@usher/model';
 import { sleep } from '@usher/runtime';
 import { describe, expect, test, vi } from 'vitest';
+import { digestOf, recordKey } from '../../services/router/src/ledger/key-record.ts';
 import { MULTI_CLUSTER } from '../support/callers.ts';
 import { gameServer } from '../support/objects.ts';
-import { ANY, KEY, SERVED, serverOf } from './federation.ts';
+import { ANY, KEY, outcomesOf, SERVED, serverOf } from './federation.ts';
 import { twoRouters } from './simulated.ts';
 
 describe('a request key', () => {
@@ -127,6 +128,20 @@ describe('a takeover', () => {
     a.start();
     await sim.settle();
     expect(await sim.allocated()).toEqual([serverOf(retry)]);
+  });
+
+  test('reports an attempt at an Agones endpoint instead of sending it again', async () => {
+    const { sim, first, second } = await twoRouters();
+    void first.place(ANY, KEY);
+    await first.redis.catch('down', 'commit', '"attempt"');
+    first.kill();
+    const record = { key: recordKey('default', digestOf(KEY.key)) };
+    const forward = (_, text) => ({ record: { value: text.replace('@a"', '@agones:far"'), ttlMs: 60_000 } });
+    await second.service.policies.store.transact({ record, decide: forward });
+    const retry = await second.place(ANY, KEY);
+    expect(outcomesOf(retry)).toEqual(['a served']);
+    await sim.settle();
+    expect(second.status('far').reports).toMatchObject([{ message: expect.stringContaining('went away') }]);
   });
 
   test('from a router that only stalled gives both callers the same server', async () => {

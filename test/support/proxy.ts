@@ -49,6 +49,7 @@ export async function startProxy(target) {
       },
     };
     links.add(link);
+    proxy.connections++;
     forward(client, upstream, 'up', link);
     forward(upstream, client, 'down', link);
   });
@@ -56,6 +57,8 @@ export async function startProxy(target) {
   const proxy = {
     port,
     url: target.url.replace(`:${target.port}`, `:${port}`),
+    /** How many it has taken so far. */
+    connections: 0,
     /** Holds everything back this long, each way. */
     delay(ms) {
       delayMs = ms;

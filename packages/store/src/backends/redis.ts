@@ -67,7 +67,8 @@ export class RedisBackend implements Backend {
     this.#logBytes = logBytes;
     this.#redis = connectRedis(address);
     this.#redis.on('error', (error) => {
-      if (!AFTERMATH.test(error.message)) this.#lastError = error.message || String((error as NodeJS.ErrnoException).code);
+      if (!AFTERMATH.test(error.message))
+        this.#lastError = error.message || String((error as NodeJS.ErrnoException).code);
     });
     this.#redis.on('ready', async () => {
       this.#lastError = 'the connection was lost';

@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { nodeOf, startNatsCluster } from '../support/nats-cluster.ts';
+import { startRedis } from '../support/servers.ts';
+import { hasCaughtUp, startRouter, startWorker } from '../support/stack.ts';
+import { federation, serversIn, startLoad } from './federation.ts';
+import { endsWith, KEEP_KEYS, served } from './real.ts';
+
+test('a NATS cluster loses one node and then another, under clusters that each have their own Redis', async () => {
+  const [nodes, control, redisA, redisB] = await Promise.all([
+    startNatsCluster(),
+    startRedis(),
+    startRedis(),
+    startRedis(),
+  ]);
+  // The workers are given one node each, and learn of the others from it.
+  const [router, a] = await Promise.all([
+    startRouter({ nats: { url: nodes.map(({ url }) => url).join(',') }, redis: control }, KEEP_KEYS),
+    startWorker('a', { nats: nodes[0], redis: redisA }),
+    startWorker('b', { nats: nodes[1], redis: redisB }),
+  ]);
+  const objects = federation({ a: 2000, b: 2000 });
+  await Promise.all([router.ready(), router.hears('a'), router.hears('b')]);
+  await router.apply(objects);
+  await hasCaughtUp(router, objects);
+  const scopesIn = async (redis) => [
+    ...new Set((await redis.command('KEYS', '*')).map((key) => /{(.*)}/.exec(key)[1])),
+  ];
+  expect(await Promise.all([control, redisA, redisB].map(scopesIn))).toEqual([
+    ['control'],
+    ['cluster:a'],
+    ['cluster:b'],
+  ]);
+
+  const load = startLoad((n) => served(router.grpc, `key-${n}`), { gapMs: 40 });
+  await load.served(10, 'a');
+  for (const service of [a, router]) {
+    await nodeOf(service, nodes).kill();
+    await load.served(10, 'a');
+  }
+  await redisA.kill();
+  await load.served(10, 'b');
+  await redisA.start();
+  await load.served(10, 'a');
+  await endsWith(router, serversIn(await load.stop()));
+});
