@@ -121,7 +121,8 @@ async function killedRouter() {
   const all = [...answers, ...(await Promise.all(burst))];
   return {
     ...(await accounts(survivor, all)),
-    'keys taken over': all.filter(({ ms }) => ms > 1500).length,
+    // A resent attempt is the only way to be served without a plan or a stored reply.
+    'keys taken over': all.filter(({ reply, headers }) => !reply.order.length && !headers['usher-replayed']).length,
     'slowest with its retry, ms': Math.max(...all.map(({ ms }) => ms)),
     'median after the kill, ms': median(timesOf(0)),
   };

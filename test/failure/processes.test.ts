@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { grpcCaller } from '../support/callers.ts';
 import { eventually } from '../support/processes.ts';
+import { startProxy } from '../support/proxy.ts';
 import { startStack, startWorker } from '../support/stack.ts';
 import { ANY, failuresIn, federation, serversIn, startLoad } from './federation.ts';
 import { endsWith, KEEP_KEYS, served } from './real.ts';
@@ -59,24 +60,24 @@ test('each key gets exactly one server when a router is killed and its callers r
 test('a rolling restart of routers and workers loses no request on a long-lived gRPC channel', async () => {
   const { routers, workers } = stack;
   const roundRobin = { 'grpc.service_config': JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }) };
-  const caller = grpcCaller(`ipv4:${routers.map(({ grpcPort }) => `127.0.0.1:${grpcPort}`)}`, undefined, roundRobin);
+  const doors = await Promise.all(routers.map(({ grpcPort: port }) => startProxy({ port, url: `127.0.0.1:${port}` })));
+  const caller = grpcCaller(`ipv4:${doors.map(({ url }) => url)}`, undefined, roundRobin);
   const onlyA = { ...ANY, cluster: 'a' };
   for (const router of routers) await Promise.all([router.ready(), router.hears('a')]);
   const load = startLoad((n) => caller.place(onlyA, { key: n % 2 ? `roll-${n}` : undefined, ...PATIENT }), {
     gapMs: 30,
   });
-  await load.served(10);
+  const servesChannel = (door) => door.passes('down', 'node-1');
+  await Promise.all(doors.map(servesChannel));
 
   await startWorker('a', stack);
   for (const router of routers) await router.hears('a', 2);
   expect(await workers.a.stop()).toBe(0);
-  for (const router of routers) {
+  for (const [index, router] of routers.entries()) {
     expect(await router.stop()).toBe(0);
     await load.served(10);
     await router.start();
-    await router.ready();
-    // The channel dials again every 100 ms, and these answers take longer than that.
-    await load.served(40);
+    await servesChannel(doors[index]);
   }
   await everyoneHasOneServer(load);
 });
