@@ -1,5 +1,8 @@
+import { NatsTransport } from '@usher/bus';
 import { expect, test } from 'vitest';
+import { createAuthority } from '../support/certificates.ts';
 import { nodeOf, startNatsCluster } from '../support/nats-cluster.ts';
+import { closing, log } from '../support/parts.ts';
 import { startRedis } from '../support/servers.ts';
 import { hasCaughtUp, startRouter, startWorker } from '../support/stack.ts';
 import { federation, serversIn, startLoad } from './federation.ts';
@@ -42,4 +45,18 @@ test('a NATS cluster loses one node and then another, under clusters that each h
   await redisA.start();
   await load.served(10, 'a');
   await endsWith(router, serversIn(await load.stop()));
+});
+
+test('a process that knows one node by name moves to another over TLS when that one freezes', async () => {
+  const authority = createAuthority();
+  const { certFile, keyFile } = authority.server('nats', ['DNS:localhost']);
+  const [node] = await startNatsCluster(`tls { cert_file: "${certFile}", key_file: "${keyFile}", timeout: 10 }`);
+  const transport = closing(
+    new NatsTransport({ url: `tls://localhost:${node.port}`, caFile: authority.certFile }, log),
+  );
+  await expect.poll(() => transport.problem).toBeUndefined();
+  const changes = [];
+  transport.onStatus(() => changes.push(transport.problem));
+  node.freeze();
+  await expect.poll(() => changes).toEqual(['the connection to NATS was lost', undefined]);
 });

@@ -1,5 +1,8 @@
+import { join } from 'node:path';
+import { nkeys } from 'nats';
 import { describe, expect, test } from 'vitest';
 import { closing, connectBus, log, NETWORKS } from '../../../test/support/parts.ts';
+import { tempDir } from '../../../test/support/places.ts';
 import { eventually } from '../../../test/support/processes.ts';
 import { startProxy } from '../../../test/support/proxy.ts';
 import { startNats } from '../../../test/support/servers.ts';
@@ -8,6 +11,14 @@ import { Bus, callWorker, NatsTransport, serveCalls } from './index.ts';
 const tooLarge = { error: 'too large' };
 const echo = async (message) => ({ echo: message });
 const answered = (bus, subject) => eventually(async () => (await bus.request(subject, {}, 500)).status === 'answered');
+
+function signedClaims(issuer, subject, claims) {
+  const body = { iss: issuer.getPublicKey(), sub: subject.getPublicKey(), nats: { ...claims, version: 2 } };
+  const text = [{ typ: 'JWT', alg: 'ed25519-nkey' }, body]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+    .join('.');
+  return `${text}.${Buffer.from(issuer.sign(Buffer.from(text))).toString('base64url')}`;
+}
 
 describe.each(Object.keys(NETWORKS))('the %s bus', (kind) => {
   async function pair() {
@@ -112,6 +123,27 @@ describe('the NATS bus', () => {
       status: 'unknown',
       reason: 'the connection to NATS was lost',
     });
+  });
+
+  test('logs in with a credentials file', async () => {
+    const [operator, account, user] = [nkeys.createOperator(), nkeys.createAccount(), nkeys.createUser()];
+    const unlimited = { subs: -1, data: -1, payload: -1 };
+    const accountJwt = signedClaims(operator, account, { type: 'account', limits: { ...unlimited, conn: -1 } });
+    const nats = await startNats({
+      config: `operator: "${signedClaims(operator, operator, { type: 'operator' })}"
+        resolver: MEMORY
+        resolver_preload: { ${account.getPublicKey()}: "${accountJwt}" }`,
+    });
+    const block = (name, text) => `-----BEGIN ${name}-----\n${text}\n------END ${name}------\n\n`;
+    const jwt = signedClaims(account, user, { type: 'user', ...unlimited });
+    const creds = block('NATS USER JWT', jwt) + block('USER NKEY SEED', Buffer.from(user.getSeed()));
+    const credsFile = join(tempDir({ 'user.creds': creds }), 'user.creds');
+    const [known, unknown] = [{ credsFile }, {}].map((login) =>
+      closing(new NatsTransport({ url: nats.url, ...login }, log)),
+    );
+    await expect
+      .poll(() => [known.problem, unknown.problem])
+      .toEqual([undefined, expect.stringMatching(/Authorization/)]);
   });
 
   test('a bad URL is refused without repeating its password', () => {

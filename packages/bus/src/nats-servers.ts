@@ -63,12 +63,13 @@ export class NatsServers {
     return { ...this.#login, servers: server.address, ...(server.tls && { tls: server.tls }) };
   }
 
-  /** Takes in what a server says of its cluster. */
+  /** Takes in what a server says of its cluster. Those addresses come last, since they may be private to it. */
   learn({ connect_urls: told = [], tls_required: required }: ServerInfo): void {
     const files = this.#given[0]?.tls;
     const tls = files || required ? { ...files, servername: this.#certifiedName } : undefined;
-    const added = told.filter((address) => !this.#servers.some((server) => server.address === address));
-    const kept = this.#servers.filter((server) => this.#given.includes(server) || told.includes(server.address));
-    this.#servers = [...added.map((address) => ({ address, tls })), ...kept];
+    const given = this.#servers.filter((server) => this.#given.includes(server));
+    // The node that is speaking names itself first, and will be the one that is lost.
+    const others = told.filter((address) => !given.some((server) => server.address === address)).reverse();
+    this.#servers = [...given, ...others.map((address) => ({ address, tls }))];
   }
 }
