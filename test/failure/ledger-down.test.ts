@@ -30,18 +30,22 @@ describe('with the control Redis down', () => {
     expect(await sim.allocated()).toEqual([serverOf(answer)]);
   });
 
-  test('keyed requests are refused for 5 s, then served with a warning, and keys count again on its return', async () => {
+  test.each([
+    ['refuses connections', (line) => line.refuse()],
+    ['hangs', (line) => line.lose('down')],
+  ])('if it %s, keyed requests fail for 5 s and are then served with a warning, until its return', async (_, fail) => {
     const { sim, first } = await twoRouters();
     const before = await first.place(ANY, KEY);
-    first.redis.refuse();
-    await sleep(4500);
-    expect(await first.place(ANY, KEY)).toMatchObject({ code: Code.Unavailable, retryAfterMs: 1000 });
-    expect(await sim.allocated()).toHaveLength(1);
-    await sleep(1000);
+    fail(first.redis);
+    await sleep(4900);
+    const refused = first.place(ANY, KEY);
+    await sleep(500);
     const without = await first.place(ANY, KEY);
+    expect(await refused).toMatchObject({ code: Code.Unavailable, retryAfterMs: 1000 });
+    expect(await sim.allocated()).toHaveLength(2);
     expect(without.headers['usher-warning']).toEqual([expect.stringContaining('served without its key')]);
     first.redis.heal();
-    await sleep(500);
+    await eventually(() => !first.service.readiness().problems.redis);
     expect(serverOf(await first.place(ANY, KEY))).toBe(serverOf(before));
   });
 

@@ -29,8 +29,8 @@ export class Ledger {
   readonly #leases = new Set<Lease>();
   /** Reads can work while writes do not, as when Redis is out of memory or short of replicas. */
   #writeProblem: string | undefined;
-  /** By the clock's `listened`: a router that was stalled has not seen Redis fail for that long. */
-  #workedAt = 0;
+  /** When the first probe since its last answer began. By `listened`, since a stalled router has seen no outage. */
+  #askedAt: number | undefined;
   #probing = false;
 
   constructor(options: LedgerOptions) {
@@ -38,7 +38,6 @@ export class Ledger {
     this.#options = options;
     options.clock.onTick(() => {
       for (const lease of this.#leases) lease.renewIfDue();
-      if (!this.problem) this.#workedAt = options.clock.listened;
     }, 100);
     options.clock.onTick(() => void this.#probe(), PROBE_MS);
   }
@@ -50,7 +49,8 @@ export class Ledger {
   /** Whether it has been away for so long that keyed requests are served without it. */
   get bypassed(): boolean {
     const { clock, serveWithoutLedgerAfterMs } = this.#options;
-    return this.problem !== undefined && clock.listened - this.#workedAt > serveWithoutLedgerAfterMs;
+    const awayMs = clock.listened - (this.#askedAt ?? clock.listened);
+    return this.problem !== undefined && awayMs > serveWithoutLedgerAfterMs;
   }
 
   readonly transact = async <T>(transaction: Transaction<T>): Promise<Ending<T>> => {
@@ -112,9 +112,12 @@ export class Ledger {
   }
 
   async #probe(): Promise<void> {
-    if (this.#writeProblem === undefined || this.#probing) return;
+    if (this.#probing) return;
+    const { control, clock } = this.#options;
     this.#probing = true;
-    await this.transact({ decide: () => ({ result: null }) });
+    this.#askedAt ??= clock.listened;
+    await (this.#writeProblem ? this.transact({ decide: () => ({ result: null }) }) : control.sync().catch(() => {}));
+    if (!this.problem) this.#askedAt = undefined;
     this.#probing = false;
   }
 }
