@@ -11,8 +11,8 @@ import { measure } from './measure.ts';
 
 const SIZES = [10_000, 100_000];
 
-async function secondsFor(size) {
-  const { router } = await startStack({ clusters: ['a'] });
+async function costsOf(size) {
+  const { nats, redis, router, workers } = await startStack({ clusters: ['a'] });
   const documents = gameServers('s', size, { cluster: 'a' }).map((server) => dump(server));
   const file = join(tempDir({ 'servers.yaml': documents.join('---\n') }), 'servers.yaml');
   const check = (count) => {
@@ -33,21 +33,22 @@ async function secondsFor(size) {
       check(watch.events.filter(({ type }) => type === 'ADDED').length);
     },
   };
-  const seconds = {};
-  for (const [name, step] of Object.entries(steps)) seconds[name] = (await measure(step)).ms / 1000;
+  const costs = {};
+  for (const [name, step] of Object.entries(steps)) costs[name] = await measure(step, [nats, redis, router, workers.a]);
   await cleanUpTo();
-  return seconds;
+  return costs;
 }
 
 /** How long one cluster's servers take to apply and to list, on a fresh router, worker, NATS and Redis. */
 export async function growth() {
-  const [small, large] = [await secondsFor(SIZES[0]), await secondsFor(SIZES[1])];
+  const [small, large] = [await costsOf(SIZES[0]), await costsOf(SIZES[1])];
   console.table(
     Object.keys(small).map((step) => ({
       step,
-      [`${SIZES[0]} servers, s`]: rounded(small[step]),
-      [`${SIZES[1]} servers, s`]: rounded(large[step]),
-      ratio: rounded(large[step] / small[step]),
+      [`${SIZES[0]} servers, s`]: rounded(small[step].ms / 1000),
+      [`${SIZES[1]} servers, s`]: rounded(large[step].ms / 1000),
+      ratio: rounded(large[step].ms / small[step].ms),
+      "ratio of the services' CPU": rounded(large[step].cpuMs / small[step].cpuMs),
     })),
   );
 }
