@@ -46,7 +46,9 @@ function documentsOf(bytes: Uint8Array, file: string): Document[] {
     return [...readDocuments(bytes, file)];
   } catch (caught) {
     const [, where] = /^(.*?): not valid YAML/.exec(messageOf(caught)) ?? [];
-    throw where ? fileError(where, 'not valid YAML; put a token that holds punctuation in quotes') : caught;
+    throw where
+      ? fileError(where, 'not valid YAML; look for a tab, a no-break space, or a token that needs quotes')
+      : caught;
   }
 }
 

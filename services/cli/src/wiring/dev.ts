@@ -11,9 +11,14 @@ import { print } from '../output.ts';
 import { openFrontDoor, routingOptions } from './front-door.ts';
 import { gameOptions } from './host.ts';
 
-function welcome(router: Router, { httpPort, grpcPort }: Api, { host, filename }: DevFlags, hosted: boolean): string[] {
+function welcome(
+  router: Router,
+  { httpPort, grpcPort }: Api,
+  { host, filename, tlsCert }: DevFlags,
+  hosted: boolean,
+): string[] {
   const address = isIPv6(host) ? `[${host}]` : host;
-  const url = `http://${address}:${httpPort}`;
+  const url = `${tlsCert ? 'https' : 'http'}://${address}:${httpPort}`;
   const namespace = router.policies.all()[0]?.policy.metadata.namespace;
   const request = {
     namespace: namespace ?? DEFAULT_NAMESPACE,
