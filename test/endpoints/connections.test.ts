@@ -29,7 +29,7 @@ describe('the next cluster serves, nothing is reported, and the status names the
       () => ({ tls: chart.authority.server('', ['IP:192.0.2.1']) }),
     ],
     ['a client certificate that is refused', /cannot connect/, () => ({ trusts: selfSignedClient('other') })],
-    ['an allocator without TLS', /TLS: /, () => ({ tls: false })],
+    ['an allocator without TLS', /^cannot connect: TLS: [\w ]+$/, () => ({ tls: false })],
     ['a missing secret', /cannot read the secret a: ENOENT/, () => ({ files: {} })],
     ['no folder of secrets', /no --secrets-dir/, () => ({ secretsDir: undefined })],
     ['an empty secret', /tls.crt is empty/, () => ({ files: secret('a', { cert: '', key: '' }, '') })],

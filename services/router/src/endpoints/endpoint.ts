@@ -40,9 +40,11 @@ async function findFault(client: Client): Promise<string | undefined> {
   const { code, details } = reply.error;
   if (code === status.DEADLINE_EXCEEDED) return `no answer in ${CHECK_MS / 1000} s`;
   if (code !== status.UNAVAILABLE && isReady(client)) return undefined;
+  // The cause comes wrapped in grpc-js's remarks and OpenSSL's source positions.
   const cause = details
     .replace(/\s+/g, ' ')
-    .replace(/^No connection established. Last error: (Error: )?| \(\d{4}-\S+Z\)|\.? ?Resolution note:.*/g, '');
+    .replace(/^No connection established. Last error: (Error: )?| \(\d{4}-\S+Z\)|\.? ?Resolution note:.*/g, '')
+    .replace(/(TLS: )?\w+:error:\w+:[^:]*:[^:]*:([^:]+):.*/, 'TLS: $2');
   return `cannot connect: ${cause}`;
 }
 
