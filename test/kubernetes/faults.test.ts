@@ -94,17 +94,9 @@ test('at most 32 updates are in flight over kept connections, and what waits pas
 
 test('a worker without rights says which it lacks, and starts when a RoleBinding gives them', async () => {
   const { namespace, launchWorker } = await openCluster(plane);
-  const account = { name: 'confined', namespace: 'usher' };
-  await plane.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account });
-  const worker = await launchWorker(plane.kubeconfigWith(await plane.tokenOf('confined')));
+  const worker = await launchWorker(await plane.createAccount('confined'));
   await expect.poll(worker.problem).toMatch(/403.*cannot list resource "gameservers"/);
-  await plane.create({
-    apiVersion: 'rbac.authorization.k8s.io/v1',
-    kind: 'RoleBinding',
-    metadata: { name: 'usher-worker', namespace },
-    roleRef: { kind: 'ClusterRole', name: 'usher-worker' },
-    subjects: [{ kind: 'ServiceAccount', ...account }],
-  });
+  await plane.bind('confined', namespace);
   await worker.ready();
   expect(nameIn(await worker.allocate())).toBe('s-0');
 });

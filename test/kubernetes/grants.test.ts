@@ -3,15 +3,10 @@ import { decodeReply } from '@usher/protocol';
 import { describe, expect, test } from 'vitest';
 import { gameServer } from '../support/objects.ts';
 import { pathOf, useControlPlane } from './support/control-plane.ts';
+import { compete, givenOut } from './support/second-writer.ts';
 import { JOIN, nameIn, openCluster, rooms } from './support/workers.ts';
 
 const plane = useControlPlane();
-
-/** What Agones' allocator and its SDK write when they give a server out. */
-const givenOut = (status = {}) => ({
-  metadata: { annotations: { [LAST_ALLOCATED]: new Date().toISOString() } },
-  status: { state: 'Allocated', ...status },
-});
 
 describe('a grant', () => {
   test('changes only what it must, and its undo restores the server', async () => {
@@ -72,26 +67,18 @@ describe('a grant', () => {
   test('never gets a server that a second writer or a second worker also got', async () => {
     const { namespace, attempt, startWorker } = await openCluster(plane, 120);
     const workers = [await startWorker(), await startWorker()];
-    const [ours, theirs] = [[], []];
+    const ours = [];
     async function allocateAll(worker) {
       for (let result = await worker.allocate(attempt()); result.outcome !== 'full'; ) {
         ours.push(nameIn(result));
         result = await worker.allocate(attempt());
       }
     }
-    async function compete(servers) {
-      for (const server of servers) {
-        const patch = givenOut();
-        patch.metadata.resourceVersion = server.metadata.resourceVersion;
-        await plane.patch(server, patch).then(
-          () => theirs.push(server.metadata.name),
-          ({ status }) => expect(status).toBe(409),
-        );
-      }
-    }
     const servers = await plane.servers(namespace);
     // One goes in the workers' own order, so that they collide; the other meets them from the far end.
-    await Promise.all([compete(servers), compete(servers.toReversed()), ...[...workers, ...workers].map(allocateAll)]);
+    const rivals = Promise.all([compete(plane, servers), compete(plane, servers.toReversed())]);
+    await Promise.all([...workers, ...workers].map(allocateAll));
+    const theirs = (await rivals).flat();
     expect([...ours, ...theirs].sort()).toEqual(servers.map(({ metadata }) => metadata.name).sort());
     expect(Math.min(ours.length, theirs.length)).toBeGreaterThan(0);
   });

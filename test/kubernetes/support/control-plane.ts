@@ -146,6 +146,28 @@ class ControlPlane {
     return (await this.get({ apiVersion: 'agones.dev/v1', kind: 'GameServer', metadata: { namespace } })).items;
   }
 
+  /** Each server's state and count of rooms. */
+  async states(namespace) {
+    return (await this.servers(namespace)).map(({ status }) => `${status.state} ${status.counters.rooms.count}`);
+  }
+
+  /** Gives the kubeconfig of a new account, which has no rights. */
+  async createAccount(name) {
+    await this.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace: 'usher' } });
+    return this.kubeconfigWith(await this.tokenOf(name));
+  }
+
+  /** Gives an account the worker's rights in one namespace. */
+  bind(account, namespace) {
+    return this.create({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'RoleBinding',
+      metadata: { name: 'usher-worker', namespace },
+      roleRef: { kind: 'ClusterRole', name: 'usher-worker' },
+      subjects: [{ kind: 'ServiceAccount', name: account, namespace: 'usher' }],
+    });
+  }
+
   async tokenOf(account) {
     const path = `/api/v1/namespaces/usher/serviceaccounts/${account}/token`;
     return JSON.parse(await this.send('POST', path, '{"spec":{}}')).status.token;

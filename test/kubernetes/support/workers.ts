@@ -67,10 +67,6 @@ export async function openCluster(plane, count = 2, options = rooms(0)) {
     return { ...worker, relay };
   }
 
-  /** Each server's state and count of rooms, as Kubernetes has them. */
-  async function states() {
-    return (await plane.servers(namespace)).map(({ status }) => `${status.state} ${status.counters.rooms.count}`);
-  }
-
+  const states = () => plane.states(namespace);
   return { namespace, servers, redis, connect, attempt, states, launchWorker, startWorker, startRelayedWorker };
 }
