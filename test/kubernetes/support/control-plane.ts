@@ -123,7 +123,7 @@ class ControlPlane {
   async create(...objects) {
     const create = async (object) => {
       const collection = pathOf({ ...object, metadata: { namespace: object.metadata.namespace } });
-      const counters = object.status?.counters && JSON.stringify(object.status.counters);
+      const counters = JSON.stringify(object.status?.counters ?? {});
       const json = JSON.stringify(object).replace(counters, () => counters.replace(/:"(\d+)"/g, ':$1'));
       return JSON.parse(await this.send('POST', collection, json));
     };
