@@ -137,3 +137,13 @@ test('a confined token can neither change nor see another namespace by any route
   expect((await front.grpc.allocate({}, bearer('team'))).code).toBe(Code.PermissionDenied);
   expect((await front.grpc.allocate({ namespace: 'team' }, bearer('team'))).reply.gameServerName).toMatch(/^own-/);
 });
+
+test('a confined admin cannot write a policy that leads out of its namespaces', async () => {
+  const apply = async (to) => {
+    const items = [policy('local', { namespace: 'team', to })];
+    return (await front.rest.send('POST', '/v1/apply?dryRun=true', { items }, bearer('team'))).status;
+  };
+  expect(await apply({ namespace: 'default' })).toBe(403);
+  expect(await apply({ allocationEndpoints: ['127.0.0.1:1'] })).toBe(403);
+  expect(await apply({ namespace: 'team-too' })).toBe(200);
+});

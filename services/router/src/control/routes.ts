@@ -1,5 +1,6 @@
 import { DEFAULT_NAMESPACE, FieldError, KINDS, type Kind, LIMITS } from '@usher/model';
 import type { z } from 'zod';
+import { checkWrite } from '../access/writes.ts';
 import type { Caller } from '../api/caller.ts';
 import { defineRoute, type Route } from '../api/route.ts';
 import { readTimeout, TIMEOUT_HEADER } from '../api/timeout-header.ts';
@@ -109,7 +110,7 @@ function applyRoute(control: Control): Route {
         conditional,
         dryRun,
         deadline: performance.now() + (readTimeout(request) ?? Number.POSITIVE_INFINITY),
-        permit: ({ metadata }) => caller.check('admin', metadata.namespace),
+        permit: (object) => checkWrite(caller, object),
       });
       return { items };
     },
