@@ -62,7 +62,7 @@ const treeOf = (spans, parent, indent = '') =>
       ...treeOf(spans, id, `${indent}  `),
     ]);
 
-test("the built services continue the caller's trace, and send what is left of it when they stop", async () => {
+test('the built services trace a request from its caller to its commit, and send what is left of it when they stop', async () => {
   const { spans, url } = await startCollector();
   const objects = [policy('a'), ...gameServers('s', 5, { cluster: 'a' })];
   const args = ['--otlp-endpoint', url];
@@ -77,7 +77,12 @@ test("the built services continue the caller's trace, and send what is left of i
   expect(worker).toContain('usher_worker_attempts_total{cluster="a",outcome="served"} 4');
   await Promise.all([router.stop(), workers.a.stop()]);
 
-  const tree = ['usher-router usher.request a', '  usher-router usher.attempt a served'];
+  const tree = [
+    'usher-router usher.request a',
+    '  usher-router usher.attempt a served',
+    '    usher-worker usher.allocate a served',
+    '      usher-worker usher.commit',
+  ];
   const inTrace = (id) => spans.filter(({ traceId }) => traceId === id);
   expect([TRACE, overRest].map((id) => treeOf(inTrace(id), CALLER))).toEqual([tree, tree]);
   expect(inTrace(unsampled)).toEqual([]);

@@ -127,6 +127,7 @@ export class Cluster implements Destination {
       resent: resent || undefined,
       keyTtlMs: key ? keyTtlMs : undefined,
       requestId: call.id,
+      traceparent: call.traceparent,
     };
     const answer = await callWorker(bus, {
       cluster: this.name,
