@@ -1,6 +1,8 @@
 import { Code } from '@usher/model';
 import { expect, test } from 'vitest';
 import { MULTI_CLUSTER } from '../support/callers.ts';
+import { fleet } from '../support/fleets.ts';
+import { hostedCluster } from '../support/hosted-cluster.ts';
 import { startInProcess } from '../support/in-process.ts';
 import { gameServer, gameServers, policy } from '../support/objects.ts';
 import { recordingLog } from '../support/parts.ts';
@@ -133,4 +135,15 @@ test("one id follows a request through the logs of router and worker, and users'
   const { stdout } = await runUsher(['get', 'gameservers', '-o', 'yaml', '--server', front.url]);
   expect(stdout).toContain('<b>one');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
+});
+
+test('a host counts its slots, its game servers and how they end', async () => {
+  const cluster = await hostedCluster([fleet(1)]);
+  const { metrics } = await cluster.startHost({ slots: 3 });
+  const of = async (name) => readMetrics(await metrics.text()).of(`usher_host_${name}`);
+  const site = 'cluster=eu,namespace=default,fleet=arena';
+  await expect.poll(() => of('game_servers')).toEqual({ [`${site},state=Ready`]: 1 });
+  expect(await of('slots')).toEqual({ [site]: 3 });
+  await cluster.scale(0);
+  await expect.poll(() => of('exits_total')).toEqual({ 'reason=shutdown': 1 });
 });

@@ -108,6 +108,7 @@ beforeAll(async () => {
   await (await cluster.allocate()).undo();
   scrapes.router = await router.metrics.text();
   scrapes.worker = await cluster.worker.metrics.text();
+  scrapes.host = await (await cluster.startHost()).metrics.text();
 });
 
 function metrics() {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '@usher/model';
-import { METRICS_TYPE, Metrics } from './metrics.ts';
+import { METRICS_TYPE, type Metrics } from './metrics.ts';
 
 export interface Readiness {
   readonly ready: boolean;
@@ -11,8 +11,7 @@ export interface Readiness {
 }
 
 export interface Service {
-  /** Without its own, it has those that every service has. */
-  readonly metrics?: Metrics;
+  readonly metrics: Metrics;
   readiness(): Readiness;
 }
 
@@ -24,14 +23,13 @@ export interface OpsOptions {
 
 /** Serves the probes and metrics of a service, without credentials. */
 export async function serveOps({ host, port, service }: OpsOptions): Promise<{ port: number; close(): void }> {
-  const { metrics = new Metrics(service) } = service;
   const server = createServer((request, response) => {
     const send = (status: number, body: object) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     const path = request.url?.split('?')[0];
     if (path === '/live') return send(200, { live: true });
     if (path === '/metrics') {
-      return metrics.text().then(
+      return service.metrics.text().then(
         (text) => response.writeHead(200, { 'content-type': METRICS_TYPE }).end(text),
         (caught) => send(500, { message: messageOf(caught) }),
       );

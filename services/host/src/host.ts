@@ -15,10 +15,11 @@ import {
   objectKey,
 } from '@usher/model';
 import { type Entry, HOST_BEAT_MS } from '@usher/protocol';
-import { Bell, type Readiness, throttledWarn, type Warn } from '@usher/runtime';
+import { Bell, Metrics, type Readiness, throttledWarn, type Warn } from '@usher/runtime';
 import { RemoteBackend, Store, type StoreEvent } from '@usher/store';
 import { BackOff } from './back-off.ts';
 import { Game, type GameOptions } from './game.ts';
+import { measureHost } from './metrics.ts';
 import type { PortPool } from './ports.ts';
 import { Registration } from './registration.ts';
 import { freeName, isShort, newServer, portNames, portsOf, type Site } from './replicas.ts';
@@ -43,12 +44,14 @@ export interface HostOptions extends GameOptions {
 
 /** Runs one machine's share of a fleet. */
 export class Host {
+  readonly metrics = new Metrics(this);
   readonly #options: HostOptions;
   readonly #site: Site;
   readonly #fleetKey: string;
   readonly #store: Store;
   readonly #warn: Warn;
   readonly #games = new Set<Game>();
+  readonly #countEnded: (game: Game, failed: boolean) => void;
   readonly #backOff = new BackOff();
   readonly #news = new Bell();
   readonly #beats: NodeJS.Timeout;
@@ -67,6 +70,7 @@ export class Host {
     this.#site = { host, nodeName, address, labels };
     this.#fleetKey = objectKey('Fleet', namespace, fleet);
     this.#warn = throttledWarn(log);
+    this.#countEnded = measureHost(this.metrics, options, this.#games);
     this.#store = new Store(new RemoteBackend(new ClusterLink(bus, cluster)), log);
     this.#store.follow((event) => this.#notice(event));
     // Beats go to any worker and never wait for one another, so that one frozen worker cannot silence a host.
@@ -207,6 +211,7 @@ export class Host {
     this.#games.add(game);
     const failed = await game.run();
     this.#games.delete(game);
+    this.#countEnded(game, failed);
     this.#options.ports.giveBack(portsOf(server));
     if (failed) {
       const delayMs = this.#backOff.fail(game.startedAt);
