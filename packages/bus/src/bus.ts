@@ -35,7 +35,7 @@ export class Bus {
   constructor(transport: Transport, inboxPrefix: string) {
     this.#transport = transport;
     this.#inbox = `${inboxPrefix}.${randomBytes(9).toString('base64url')}`;
-    transport.listen(`${this.#inbox}.*`, ({ subject, payload, noResponders }) => {
+    transport.listen(`${this.#inbox}.*.*`, ({ subject, payload, noResponders }) => {
       if (noResponders) this.#settle(subject, { status: 'undelivered', reason: NO_RESPONDERS });
       else this.#settle(subject, { status: 'answered', value: decode(payload) });
     });
@@ -51,11 +51,12 @@ export class Bus {
     return this.#transport.problem;
   }
 
-  request(subject: string, message: object, timeoutMs: number): Promise<Delivery> {
+  /** `answerer` is a token of the reply's subject, by which NATS can keep anyone else from answering. */
+  request(subject: string, message: object, timeoutMs: number, answerer = 'any'): Promise<Delivery> {
     const expires = performance.now() + timeoutMs;
     const graceMs = this.problem ? Math.min(timeoutMs, this.#lostAt + RECONNECT_GRACE_MS - performance.now()) : 0;
-    if (graceMs <= 0) return this.#send(subject, message, expires);
-    return this.#reconnected.wait(graceMs).then(() => this.#send(subject, message, expires));
+    if (graceMs <= 0) return this.#send(subject, message, expires, answerer);
+    return this.#reconnected.wait(graceMs).then(() => this.#send(subject, message, expires, answerer));
   }
 
   /** Answers requests. `tooLarge` is sent in place of an answer that no message can hold. */
@@ -87,12 +88,12 @@ export class Bus {
     this.#abandon('the bus was closed');
   }
 
-  #send(subject: string, message: object, expires: number): Promise<Delivery> {
+  #send(subject: string, message: object, expires: number, answerer: string): Promise<Delivery> {
     const payload = Buffer.from(JSON.stringify(message));
     const reason = payload.length > this.#transport.maxBytes ? 'it is too large for a NATS message' : this.problem;
     if (reason) return Promise.resolve({ status: 'undelivered', reason });
     return new Promise((resolve) => {
-      const replyTo = `${this.#inbox}.${(this.#requests++).toString(36)}`;
+      const replyTo = `${this.#inbox}.${answerer}.${(this.#requests++).toString(36)}`;
       this.#pending.set(replyTo, { expires, resolve });
       this.#sweeper ??= setTimeout(() => this.#sweep(), SWEEP_MS);
       this.#transport.send({ subject, payload, replyTo });

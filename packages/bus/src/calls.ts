@@ -44,7 +44,7 @@ function readAnswer<M extends Method>(delivery: Delivery): CallResult<M> {
 export function callWorker<M extends Method>(bus: Bus, request: Request<M>): Promise<CallResult<M>> {
   const { cluster, worker, method, params, timeoutMs } = request;
   const subject = worker ? SUBJECTS.worker(cluster, worker) : SUBJECTS.anyWorker(cluster);
-  return bus.request(subject, { v: FORMAT, method, params }, timeoutMs).then(readAnswer<M>);
+  return bus.request(subject, { v: FORMAT, method, params }, timeoutMs, SUBJECTS.answerer(cluster)).then(readAnswer<M>);
 }
 
 export type Handlers = { readonly [M in Method]: (params: Params<M>) => Promise<Result<M>> };

@@ -12,6 +12,8 @@ export const SUBJECTS = {
   routerInbox: 'usher.inbox.router',
   /** Where replies to a cluster's hosts go. */
   clusterInbox: (cluster: string) => `usher.inbox.cluster.${token(cluster)}`,
+  /** A reply's subject is INBOX.PROCESS.ANSWERER.NUMBER. */
+  answerer: token,
 } as const;
 
 /** A heartbeat's cluster comes from its subject, which NATS can authorize, and not from its content. */
