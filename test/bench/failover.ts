@@ -96,34 +96,26 @@ async function frozenWorker() {
 }
 
 async function killedRouter() {
-  const { routers } = await startStack({ objects: OBJECTS, routers: 2 });
+  const { routers, workers } = await startStack({ objects: OBJECTS, routers: 2 });
   const [survivor, victim] = routers;
   async function call(n) {
     const answer = await victim.grpc.place(ANY, { key: `key-${n}` });
     return answer.code === 0 ? answer : served(survivor.grpc, `key-${n}`);
   }
-  const burst = [];
   const { answers, timesOf } = await underLoad(call, async (fault) => {
-    // A steady load seldom has a request in flight, so the router dies once it has answered the first of a burst.
-    const sentAt = performance.now();
-    for (let n = 0; n < 200; n++) {
-      burst.push(
-        sleep(n / 10)
-          .then(() => call(`burst-${n}`))
-          .then((answer) => ({ ...answer, ms: performance.now() - sentAt })),
-      );
-    }
-    await Promise.race(burst);
+    // This load seldom has a request in flight. A worker that pauses for a moment makes sure of some.
+    workers.a.freeze();
+    await sleep(100);
     fault();
     await victim.kill();
+    workers.a.thaw();
     await sleep(3000);
   });
-  const all = [...answers, ...(await Promise.all(burst))];
   return {
-    ...(await accounts(survivor, all)),
+    ...(await accounts(survivor, answers)),
     // A resent attempt is the only way to be served without a plan or a stored reply.
-    'keys taken over': all.filter(({ reply, headers }) => !reply.order.length && !headers['usher-replayed']).length,
-    'slowest with its retry, ms': Math.max(...all.map(({ ms }) => ms)),
+    'keys taken over': answers.filter(({ reply, headers }) => !reply.order.length && !headers['usher-replayed']).length,
+    'slowest with its retry, ms': Math.max(...timesOf(-200)),
     'median after the kill, ms': median(timesOf(0)),
   };
 }

@@ -8,8 +8,6 @@ import { GIVEN_TWICE, LEAKED } from './checker.ts';
 import { startRealWorld } from './real-world.ts';
 import { runRound } from './round.ts';
 
-const MAX_ROUNDS = 5;
-
 /** A copy of the built bin in which one piece of code is replaced. */
 function mutate(code, replacement) {
   const dir = tempDir({ 'package.json': '{"type": "module"}' });
@@ -22,29 +20,31 @@ function mutate(code, replacement) {
   return join(dir, 'usher.js');
 }
 
-/** Timing decides whether a round meets the missing safeguard, so there may be more than one. */
-async function isCaught(world, faults, promise) {
-  for (let seed = 1; seed <= MAX_ROUNDS; seed++) {
-    const { violations } = await runRound(world, seed, { faults, patienceMs: 1000 });
-    if (violations.some(({ broken }) => broken === promise)) return true;
-  }
-  return false;
+const brokenIn = ({ violations }) => violations.map(({ broken }) => broken);
+
+/** Each of two routers has its own NATS and its own worker of one cluster, so both workers act all the time. */
+async function runSplitCluster(bin = undefined) {
+  const half = { bin, workerCounts: { a: 1 }, routerCount: 1 };
+  const one = await startRealWorld(half);
+  const other = await startRealWorld({ ...half, beside: one });
+  const routers = { one: one.routers['router-0'], other: other.routers['router-0'] };
+  return runRound({ ...one, routers }, 1, { faults: [], patienceMs: bin && 0 });
 }
 
-test('the checker finds a leak when undo is taken out', { timeout: 120_000 }, async () => {
+test('the checker finds a leak when undo is taken out', async () => {
   // A release is an undo too, so this takes out only those for attempts of unknown outcome.
   const bin = mutate('await journal.abandon(errand, result.detail)', ';');
   const world = await startRealWorld({ bin, workerCounts: { a: 1, b: 1 }, routerCount: 1 });
-  expect(await isCaught(world, [{ node: 'worker-a0', kind: 'freeze', atMs: 300, forMs: 1600 }], LEAKED)).toBe(true);
+  const faults = [{ node: 'worker-a0', kind: 'freeze', atMs: 300, forMs: 2000 }];
+  expect(brokenIn(await runRound(world, 1, { faults, patienceMs: 1000 }))).toContain(LEAKED);
 });
 
-test('the checker finds a server given twice when commits are not conditional', { timeout: 120_000 }, async () => {
-  const bin = mutate('versionOf(key) ~= expected', 'false');
-  const world = await startRealWorld({ bin, workerCounts: { a: 2 }, routerCount: 1 });
-  // Whichever worker is preferred, it comes back while the other has commits on their way.
-  const faults = [0, 1].flatMap((n) => [
-    { node: `worker-a${n}`, link: 'redis', kind: 'short delay', atMs: 0, forMs: 3000 },
-    { node: `worker-a${n}`, link: 'nats', kind: 'cut', atMs: 500 + 1000 * n, forMs: 0 },
-  ]);
-  expect(await isCaught(world, faults, GIVEN_TWICE)).toBe(true);
+test('the checker finds a server given twice when two workers act at once and commits are not conditional', async () => {
+  expect(brokenIn(await runSplitCluster(mutate('versionOf(key) ~= expected', 'false')))).toContain(GIVEN_TWICE);
+});
+
+test('the checker finds nothing when two workers act at once and commits are conditional', async () => {
+  const { violations, delivered, report } = await runSplitCluster();
+  expect(violations, report).toEqual([]);
+  expect(delivered).toBeGreaterThan(0);
 });

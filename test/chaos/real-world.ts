@@ -3,11 +3,22 @@ import { startProxy } from '../support/proxy.ts';
 import { startNats, startRedis } from '../support/servers.ts';
 import { hasCaughtUp, startRouter, startWorker } from '../support/stack.ts';
 
-/** Real processes. Each router and worker reaches NATS and Redis through proxies of its own. `bin` is what they run. */
-export async function startRealWorld({ bin = undefined, workerCounts = { a: 2, b: 1 }, routerCount = 2 } = {}) {
+/**
+ * Real processes. Each router and worker reaches NATS and Redis through proxies of its own. `bin` is what they run, and
+ * `beside` another world whose Redis servers they share.
+ */
+export async function startRealWorld({
+  bin = undefined,
+  beside = undefined,
+  workerCounts = { a: 2, b: 1 },
+  routerCount = 2,
+} = {}) {
   // Redis writes its file before it answers, which is enough to outlast its process. Syncing would only add time.
   const durable = { args: ['--appendfsync', 'no'] };
-  const [nats, control, redis] = await Promise.all([startNats(), startRedis(durable), startRedis(durable)]);
+  const [nats, control, redis] = await Promise.all([
+    startNats(),
+    ...['control', 'redis'].map((name) => beside?.nodes[name] ?? startRedis(durable)),
+  ]);
   async function behindProxies(ownRedis, start) {
     const links = { nats: await startProxy(nats), redis: await startProxy(ownRedis) };
     return Object.assign(await start(links), links);
