@@ -46,7 +46,7 @@ async function listenAs(cluster) {
   return { connection, next: async () => (await subscription[Symbol.asyncIterator]().next()).value };
 }
 
-const answerFrom = (worker) => JSON.stringify({ v: 1, worker, result: null });
+const answerFrom = (worker) => JSON.stringify([[0, { v: 1, worker, result: null }]]);
 
 test('a router, workers and a host do their work under the shipped permissions', async () => {
   const redis = await startRedis();

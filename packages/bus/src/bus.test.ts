@@ -86,6 +86,21 @@ describe.each(Object.keys(NETWORKS))('the %s bus', (kind) => {
     await expect.poll(() => client.request('a.b', {}, 10_000)).toEqual({ status: 'answered', value: tooLarge });
   });
 
+  test('requests and answers that only together are too large for a message all arrive', async () => {
+    const { client, server } = await pair();
+    server.serve('a.b', async ({ text = '', times = 1 }) => ({ text: text.repeat(times) }), { tooLarge });
+    await answered(client, 'a.b');
+    const ask = (length, times) => client.request('a.b', { text: 'é'.repeat(length), times }, 30_000);
+    const answers = await Promise.all([ask(300_000, 1), ask(1, 300_000), ask(600_000, 1), ask(300_000, 2), ask(1, 1)]);
+    expect(answers.map(({ status, value }) => value?.text?.length ?? value ?? status)).toEqual([
+      300_000,
+      300_000,
+      'undelivered',
+      tooLarge,
+      1,
+    ]);
+  });
+
   test('a worker refuses a message of another format or an unknown method', async () => {
     const { client, server } = await pair();
     serveCalls(server, { cluster: 'eu.west', worker: 'w' }, { ping: async () => null });

@@ -1,6 +1,7 @@
 import { Code, isDictionary, own, UsherError } from '@usher/model';
 import { type ErrorBody, FORMAT, type Method, type Params, type Result, SUBJECTS } from '@usher/protocol';
-import type { Bus, Delivery } from './bus.ts';
+import type { Bus } from './bus.ts';
+import type { Delivery } from './requests.ts';
 
 interface Answer {
   readonly v: number;

@@ -36,7 +36,6 @@ export class NatsTransport implements Transport {
   #statusListener = () => {};
   #connection: NatsConnection | undefined;
   #giveUp: (problem: string) => void = () => {};
-  #outbox: Packet[] = [];
   #closed = false;
 
   constructor(options: NatsOptions, log: Log) {
@@ -49,9 +48,12 @@ export class NatsTransport implements Transport {
     return this.#connection?.info?.max_payload ?? 1024 * 1024;
   }
 
-  /** The client writes to its socket after every publish. Holding packets until the turn ends makes that one write. */
-  send(packet: Packet): void {
-    if (this.#outbox.push(packet) === 1) setImmediate(() => this.#flush());
+  send({ subject, payload, replyTo }: Packet): void {
+    try {
+      this.#connection?.publish(subject, payload, { reply: replyTo });
+    } catch (caught) {
+      this.#warn('publish', { subject, error: messageOf(caught) }, 'could not send to NATS');
+    }
   }
 
   listen(subject: string, receive: (packet: Packet) => void, queue?: string): () => Promise<void> {
@@ -70,22 +72,9 @@ export class NatsTransport implements Transport {
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#flush();
     if (!this.problem) await Promise.race([this.#connection?.flush().catch(() => {}), sleep(FLUSH_MS)]);
     this.problem = 'the bus was closed';
     await Promise.race([this.#connection?.close(), sleep(FLUSH_MS)]);
-  }
-
-  #flush(): void {
-    const packets = this.#outbox;
-    this.#outbox = [];
-    for (const { subject, payload, replyTo } of this.problem ? [] : packets) {
-      try {
-        this.#connection?.publish(subject, payload, { reply: replyTo });
-      } catch (caught) {
-        this.#warn('publish', { subject, error: messageOf(caught) }, 'could not send to NATS');
-      }
-    }
   }
 
   #subscribe(connection: NatsConnection, listener: Listener): void {
