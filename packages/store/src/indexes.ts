@@ -9,8 +9,11 @@ import {
   SortedSet,
   selects,
 } from '@usher/model';
-import type { Entry } from '@usher/protocol';
+import type { Entry, EntryPage } from '@usher/protocol';
+import { nextTurn } from '@usher/runtime';
 import type { Replica } from './replica.ts';
+
+const OBJECTS_PER_TURN = 2000;
 
 const INDEXES = {
   kind: (object: Resource) => object.kind,
@@ -28,6 +31,8 @@ export interface PageOptions {
   readonly limit?: number;
   readonly maxBytes?: number;
 }
+
+type Page = Omit<EntryPage, 'position'>;
 
 /** The part of the key space that holds all that a selection can match. */
 function prefixOf({ kind, fields = [] }: Selection): string {
@@ -72,22 +77,46 @@ export class Indexes {
   }
 
   /** Gives matches in the order of their keys. A page holds at least one, whatever its size. */
-  page(selection: Selection, { cursor = '', limit = Number.POSITIVE_INFINITY, maxBytes }: PageOptions) {
+  page(selection: Selection, options: PageOptions): Page {
+    const walk = this.#walk(selection, options);
+    for (let step = walk.next(); ; step = walk.next()) if (step.done) return step.value;
+  }
+
+  /** The same, but it lets other work run while it looks through many objects for few matches. */
+  async pageInTurns(selection: Selection, options: PageOptions): Promise<Page> {
+    const walk = this.#walk(selection, options);
+    for (let step = walk.next(); ; step = walk.next()) {
+      if (step.done) return step.value;
+      await nextTurn();
+    }
+  }
+
+  /** Objects may come and go while it pauses, so it then finds its place again. */
+  *#walk(selection: Selection, options: PageOptions): Generator<void, Page> {
+    const { limit = Number.POSITIVE_INFINITY, maxBytes } = options;
+    const [prefix, entries] = [prefixOf(selection), [] as Entry[]];
+    let room = maxBytes ?? 0;
+    for (let cursor = options.cursor ?? ''; ; yield) {
+      let examined = 0;
+      for (const key of this.#keys().values(cursor > prefix ? cursor : prefix, { inclusive: cursor < prefix })) {
+        if (!key.startsWith(prefix) || ++examined > OBJECTS_PER_TURN) break;
+        cursor = key;
+        const entry = this.#replica.entries.get(key) as Entry;
+        if (!selects(selection, entry.object)) continue;
+        if (maxBytes) room -= jsonBytes(entry);
+        if (entries.length >= limit || (room < 0 && entries.length > 0))
+          return { entries, cursor: entries.at(-1)?.key };
+        entries.push(entry);
+      }
+      if (examined <= OBJECTS_PER_TURN) return { entries, cursor: undefined };
+    }
+  }
+
+  #keys(): SortedSet<string> {
     if (!this.#ordered) {
       this.#ordered = new SortedSet(compareText);
       for (const key of [...this.#replica.entries.keys()].sort()) this.#ordered.add(key);
     }
-    const prefix = prefixOf(selection);
-    const entries: Entry[] = [];
-    let room = maxBytes ?? 0;
-    for (const key of this.#ordered.values(cursor > prefix ? cursor : prefix, { inclusive: cursor < prefix })) {
-      if (!key.startsWith(prefix)) break;
-      const entry = this.#replica.entries.get(key) as Entry;
-      if (!selects(selection, entry.object)) continue;
-      if (maxBytes) room -= jsonBytes(entry);
-      if (entries.length >= limit || (room < 0 && entries.length > 0)) return { entries, cursor: entries.at(-1)?.key };
-      entries.push(entry);
-    }
-    return { entries, cursor: undefined };
+    return this.#ordered;
   }
 }

@@ -228,3 +228,17 @@ describe.each(Object.keys(BACKENDS))('a store whose backend is %s', (kind) => {
     expect(reader.list().entries.map(({ key }) => key)).toEqual(objects.map(keyOf).sort());
   });
 });
+
+test('a long search lets writes through, and still gives each match once', async () => {
+  const store = await openStore((await STORAGE.memory())('a'));
+  const servers = Array.from({ length: 20_000 }, (_, index) =>
+    gameServer(`s-${index + 100_000}`, { labels: { rare: `${index % 1000 === 999}` } }),
+  );
+  await Promise.all(servers.map((server) => store.create(server)));
+  const search = store.listInTurns({ labels: parseLabelSelector('rare=true') }, {});
+  const removal = Promise.all(servers.slice(1000, 1999).map((server) => store.delete(keyOf(server))));
+  expect(await Promise.race([search, removal.then(() => 'written')])).toBe('written');
+  expect(names((await search).entries)).toEqual(
+    Array.from({ length: 20 }, (_, index) => `s-${100_999 + index * 1000}`),
+  );
+});

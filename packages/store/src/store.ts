@@ -63,9 +63,12 @@ export class Store {
   }
 
   list(selection: Selection = {}, options: PageOptions = {}): EntryPage {
-    const { position } = this;
-    if (!position) throw new UsherError(Code.Unavailable, this.failure?.reason ?? 'not loaded yet');
-    return { ...this.#indexes.page(selection, options), position };
+    return { position: this.#loadedPosition(), ...this.#indexes.page(selection, options) };
+  }
+
+  /** Like `list`, without holding up writes. An object may be newer than the position, as on a list's later pages. */
+  async listInTurns(selection: Selection, options: PageOptions): Promise<EntryPage> {
+    return { position: this.#loadedPosition(), ...(await this.#indexes.pageInTurns(selection, options)) };
   }
 
   /**
@@ -132,6 +135,11 @@ export class Store {
     this.#watchers.close();
     await this.#committer.idle();
     await this.backend.close();
+  }
+
+  #loadedPosition(): Position {
+    if (!this.position) throw new UsherError(Code.Unavailable, this.failure?.reason ?? 'not loaded yet');
+    return this.position;
   }
 
   async #follow(log: Log): Promise<void> {

@@ -43,7 +43,7 @@ export function storeCalls(store: Store, { readOnly, afterWrite }: StoreCallOpti
   return {
     async list({ selection, cursor, limit }) {
       await store.sync();
-      return store.list(selection, { cursor, limit, maxBytes: PAGE_BYTES });
+      return store.listInTurns(selection, { cursor, limit, maxBytes: PAGE_BYTES });
     },
     apply: ({ items, ...options }) => writing(() => applyObjects(store, items, options)),
     delete: ({ key, version }) => writing(() => store.delete(key, version).then(() => null)),
