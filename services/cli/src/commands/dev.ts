@@ -13,7 +13,7 @@ import {
 } from '../service-flags.ts';
 
 export interface DevFlags extends ApiFlags, RoutingFlags, GameFlags, ProcessFlags, TracingFlags {
-  readonly filename?: readonly string[];
+  readonly file?: readonly string[];
 }
 
 export function devCommand(): Command {
@@ -21,7 +21,7 @@ export function devCommand(): Command {
     .description('Run a whole federation in one process, in memory')
     .usage('[options] [-- COMMAND...]')
     .argument('[command...]', 'a game server to run for every fleet, as usher host does')
-    .option('-f, --filename <file>', 'start with these objects, in place of the demo regions', repeatable(String));
+    .option('-f, --file <file>', 'start with these objects, in place of the demo regions', repeatable(String));
   addApiFlags(command);
   addRoutingFlags(command);
   addGameFlags(command);

@@ -14,7 +14,7 @@ import { gameOptions } from './host.ts';
 function welcome(
   router: Router,
   { httpPort, grpcPort }: Api,
-  { host, filename, tlsCert }: DevFlags,
+  { host, file, tlsCert }: DevFlags,
   hosted: boolean,
 ): string[] {
   const address = isIPv6(host) ? `[${host}]` : host;
@@ -27,7 +27,7 @@ function welcome(
   return [
     '',
     'Usher is running, in memory.',
-    `  Clusters  ${filename ? router.clusters.names().join(', ') : demoSummary(hosted)}`,
+    `  Clusters  ${file ? router.clusters.names().join(', ') : demoSummary(hosted)}`,
     `  Dashboard ${url}/${router.playground ? '  (send traffic there, take a region down, and watch)' : ''}`,
     `  REST      ${url}`,
     `  gRPC      ${address}:${grpcPort}`,
@@ -42,7 +42,7 @@ function welcome(
 export async function runDev(flags: DevFlags, command?: readonly string[]): Promise<void> {
   const game = command && gameOptions(flags, command);
   const log = createLog(flags.logLevel);
-  const files = flags.filename;
+  const files = flags.file;
   const objects = files ? await loadManifests(files) : demoObjects(Boolean(game));
   const localCluster = files ? DEFAULTS.localCluster : DEMO_LOCAL_CLUSTER;
   const tracer = await startTracing('usher-dev', flags.otlpEndpoint, log);

@@ -47,9 +47,7 @@ export function scaleRoutes(router: Router): Route[] {
       async handle({ caller, body }) {
         const request = checkScale(parseJsonBody(body));
         caller.check('admin', request.namespace);
-        const result = await ask(router, 'scale', request);
-        router.log.info({ ...request, caller: caller.name }, 'scaled');
-        return result;
+        return ask(router, 'scale', request);
       },
     }),
     defineRoute({

@@ -50,7 +50,8 @@ export class PolicyFiles {
     const gone = this.store.list().entries.filter(({ key }) => !kept.has(key));
     await Promise.all(gone.map(({ key }) => this.store.delete(key)));
     this.#loaded = json;
-    this.#log.info({ folder: this.folder, policies: kept.size }, 'loaded policies');
+    if (kept.size > 0) this.#log.info({ folder: this.folder, policies: kept.size }, 'loaded policies');
+    else this.#log.warn({ folder: this.folder }, 'the files hold no policy, so every multi-cluster request will fail');
   }
 
   async #follow(): Promise<void> {
