@@ -35,7 +35,7 @@ test('the checker finds a leak when undo is taken out', async () => {
   // A release is an undo too, so this takes out only those for attempts of unknown outcome.
   const bin = mutate('await journal.abandon(errand, result.detail)', ';');
   const world = await startRealWorld({ bin, workerCounts: { a: 1, b: 1 }, routerCount: 1 });
-  const faults = [{ node: 'worker-a0', kind: 'freeze', atMs: 300, forMs: 2000 }];
+  const faults = [{ node: 'worker-a0', link: 'nats', kind: 'loss to', atMs: 300, forMs: 2000 }];
   expect(brokenIn(await runRound(world, 1, { faults, patienceMs: 1000 }))).toContain(LEAKED);
 });
 

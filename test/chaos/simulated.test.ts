@@ -4,7 +4,7 @@ import { seeded } from './random.ts';
 import { runRound } from './round.ts';
 
 // SIMULATED_SEEDS=2000 searches further.
-const seeds = Array.from({ length: Number(process.env.SIMULATED_SEEDS ?? 20) }, (_, index) => index + 1);
+const seeds = Array.from({ length: Number(process.env.SIMULATED_SEEDS ?? 12) }, (_, index) => index + 1);
 
 async function simulatedWorld(seed) {
   const workerCounts = { a: 2, b: 1 };

@@ -2,9 +2,9 @@ import { beforeAll, expect, test } from 'vitest';
 import { grpcCaller } from '../support/callers.ts';
 import { eventually } from '../support/processes.ts';
 import { startProxy } from '../support/proxy.ts';
-import { startStack, startWorker } from '../support/stack.ts';
+import { startRouter, startStack, startWorker } from '../support/stack.ts';
 import { ANY, failuresIn, federation, serversIn, startLoad } from './federation.ts';
-import { endsWith, KEEP_KEYS, served } from './real.ts';
+import { complains, endsWith, KEEP_KEYS, served } from './real.ts';
 
 // Real processes under load. Each test leaves them running for the next.
 
@@ -80,4 +80,12 @@ test('a rolling restart of routers and workers loses no request on a long-lived 
     await servesChannel(doors[index]);
   }
   await everyoneHasOneServer(load);
+});
+
+test('with --shutdown-delay, a router that is told to stop says that it is not ready, and goes on serving', async () => {
+  const router = await startRouter(stack, ['--shutdown-delay', '10m']);
+  await router.ready();
+  void router.stop();
+  expect(await complains(router, 'router', /stopping/)).toBe(503);
+  expect(failuresIn([await router.rest.place(ANY), await router.grpc.place(ANY)])).toEqual([]);
 });
