@@ -1,6 +1,6 @@
 import { Code } from '@usher/model';
 import { sleep } from '@usher/runtime';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { gameServer } from '../support/objects.ts';
 import { simulate } from '../support/simulation/simulation.ts';
 import {
@@ -212,4 +212,17 @@ test('no attempt is sent for a caller who hung up while it was being recorded', 
   record();
   await sim.settle();
   expect([sim.workers.a[0].answers, sim.workers.b[0].answers]).toEqual([0, 0]);
+});
+
+test('a busy cluster is passed over with no mark on its breaker, and alone gives UNAVAILABLE with Retry-After', async () => {
+  const sim = await simulate({ objects: federation({ a: 3, b: 5 }) });
+  vi.spyOn(sim.storage.a.backend, 'commit').mockImplementation(async (_, groups) => ({
+    results: groups.map(() => ({ status: 'busy', reason: 'too many writes are waiting' })),
+    head: 0,
+  }));
+  for (let n = 0; n < 5; n++) expect(outcomesOf(await sim.router.place(ANY))).toEqual(['a busy', 'b served']);
+  expect(await sim.router.place({ ...ANY, cluster: 'a' })).toMatchObject({
+    code: Code.Unavailable,
+    retryAfterMs: 1000,
+  });
 });

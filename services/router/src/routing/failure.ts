@@ -11,7 +11,11 @@ function failure(code: Code, headline: string, notes: readonly AttemptNote[]): U
   const last = [...new Map(notes.map((note) => [note.cluster, note])).values()];
   const told = last.map(({ cluster, outcome, detail }) => `${cluster}: ${outcome}${detail ? ` (${detail})` : ''}`);
   const details = last.map((note) => ({ '@type': ATTEMPT_TYPE, ...note, detail: note.detail ?? '' }));
-  return new UsherError(code, told.length > 0 ? `${headline}: ${told.join('; ')}` : headline, { details });
+  const retryAfterMs = code === Code.Unavailable && last.some(({ outcome }) => outcome === 'busy') ? 1000 : undefined;
+  return new UsherError(code, told.length > 0 ? `${headline}: ${told.join('; ')}` : headline, {
+    details,
+    retryAfterMs,
+  });
 }
 
 export function endedError({ ended, attempts }: Call): UsherError {
