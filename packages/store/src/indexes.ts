@@ -98,7 +98,8 @@ export class Indexes {
     let room = maxBytes ?? 0;
     for (let cursor = options.cursor ?? ''; ; yield) {
       let examined = 0;
-      for (const key of this.#keys().values(cursor > prefix ? cursor : prefix, { inclusive: cursor < prefix })) {
+      const inclusive = cursor < prefix;
+      for (const key of this.#keys().values(inclusive ? prefix : cursor, { inclusive })) {
         if (!key.startsWith(prefix) || ++examined > OBJECTS_PER_TURN) break;
         cursor = key;
         const entry = this.#replica.entries.get(key) as Entry;

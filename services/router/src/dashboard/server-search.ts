@@ -9,7 +9,7 @@ const CALL_MS = 3000;
 /** A page ends early after this many calls to one cluster. Only a great many namespaces need as many. */
 const ENOUGH_CALLS = 30;
 const MAX_CALLS = 1000;
-/** Going through more servers than this would hold up a worker's allocations noticeably. */
+/** Going through more servers than this, again and again, would take a noticeable share of a worker's time. */
 const CHEAP_SCAN = 5000;
 /** Sorts after every character of a name. */
 const LAST = '~';
