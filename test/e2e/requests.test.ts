@@ -76,6 +76,18 @@ test('a key means the same over REST and gRPC, however the request is written', 
   expect(again.reply).toEqual(first.reply);
 });
 
+test('a key beyond ASCII is one key in a body and in a header of either encoding, and no other key', async () => {
+  // Only with a body of bytes does Node write each character of a header as one byte.
+  const inHeader = (key, encoding) =>
+    stack.rest.send('POST', '/v1/place', Buffer.from('{"allocation":{}}'), {
+      headers: { 'idempotency-key': Buffer.from(key, encoding).toString('latin1') },
+    });
+  const { id } = (await stack.rest.place({ allocation: {}, key: 'match-é' })).reply;
+  expect((await inHeader('match-é', 'utf8')).reply.id).toBe(id);
+  expect((await inHeader('match-é', 'latin1')).reply.id).toBe(id);
+  expect((await inHeader('match-è', 'latin1')).reply.id).not.toBe(id);
+});
+
 test.for(['multiClusterSettings', 'game_server_selectors'])(
   'the reply warns of the ignored field %s',
   async (field) => {

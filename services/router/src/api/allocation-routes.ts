@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { type DescMessage, type MessageShape, toJson } from '@bufbuild/protobuf';
 import { FieldError, formatPath } from '@usher/model';
 import { allocation, decodeReply, parseJsonBody, placement, readJson } from '@usher/protocol';
@@ -14,12 +15,17 @@ export interface RequestPolicy {
   readonly onIgnoredFields?: (count: number) => void;
 }
 
+/** Node reads a header as Latin-1, which fetch sends, while curl sends UTF-8. A lossy reading would merge two keys. */
+function readKey(header: string): string {
+  const bytes = Buffer.from(header, 'latin1');
+  return isUtf8(bytes) ? bytes.toString() : header;
+}
+
 function envelopeOf({ caller, request, reply }: Exchange, warnings: readonly string[]): Envelope {
   const key = request.headers['idempotency-key'];
   return {
     caller,
-    // Node reads a header as latin1, and the same key may come again in a JSON body.
-    key: key && Buffer.from(String(key), 'latin1').toString(),
+    key: key && readKey(String(key)),
     timeoutMs: readTimeout(request),
     traceparent: request.headers.traceparent?.toString(),
     warnings,
