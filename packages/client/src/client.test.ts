@@ -88,6 +88,14 @@ test.each([
   expect(router.requests.slice(1)).toMatchObject(Array(releases).fill(release));
 });
 
+test("a made-up key is released after the router's own timeout too, which may have left it a server", async () => {
+  const router = await scriptedRouter(refuse(504, Code.DeadlineExceeded, 'too late'), answer({}));
+  const client = connect([router]);
+  await expect(client.allocate({})).rejects.toThrow('too late');
+  await client.close();
+  expect(router.requests.slice(1)).toMatchObject([{ url: '/v1/release', body: { key: keysOf(router)[0] } }]);
+});
+
 test('a write that is not safe to repeat moves on only if it was certainly not delivered', async () => {
   const [first, second] = [await scriptedRouter(hangUp), await scriptedRouter(answer({}))];
   const scaling = { kind: 'fleet', name: 'arena', replicas: 3, preconditions: { replicas: 2 } };

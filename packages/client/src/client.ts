@@ -198,7 +198,7 @@ export class UsherClient {
   }
 
   /**
-   * Nobody else knows a key that the client made up, so if its call fails after an answer was lost, whatever it took
+   * Nobody else knows a key that the client made up, so if its call fails with its outcome unknown, whatever it took
    * can only be given back from here. A caller's own key is never released: its server may be in use.
    */
   async #withKey<T>(

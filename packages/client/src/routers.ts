@@ -119,6 +119,8 @@ export class Routers {
       return caught;
     }
     if (caught instanceof UsherError && caught.code === Code.Unavailable && call.repeatable) return caught;
+    // A router keeps a server that came too late, for a repeat of its key.
+    if (caught instanceof UsherError && caught.code === Code.DeadlineExceeded) call.onUnknown?.();
     throw caught;
   }
 
