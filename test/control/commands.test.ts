@@ -124,6 +124,8 @@ test.each([
   ['allocate -l game=other --multicluster', 1, /frankfurt.* full/],
   ['get pods', 2, /"pods" is not a kind/],
   ['release', 2, /either --key or --id/],
+  ['allocate --key=', 2, /must not be empty/],
+  ['allocate --fleet=', 2, /not a valid name/],
 ])('usher %s exits with %i and one line', async (line, code, message) => {
   const result = await run(line);
   expect(result).toMatchObject({ code, stderr: expect.stringMatching(/^usher: .*\n$/) });

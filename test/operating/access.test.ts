@@ -107,7 +107,7 @@ test.each([
   [['dev', '--host', '0.0.0.0', '--tls-cert', 'a', '--tls-key', 'b'], 2, /--insecure/],
   [['dev', '--tls-cert', 'a'], 2, /--tls-cert and --tls-key must be given together/],
   [['dev', '--client-ca', 'a'], 2, /--client-ca needs --tls-cert/],
-  [['dev', '--tokens-file', ''], 2, /Give a path/],
+  [['dev', '--tokens-file', ''], 2, /must not be empty/],
   [['dev', '--tokens-file', 'missing.yaml'], 1, /missing.yaml: no such file/],
 ])('%j does not start', async (args, exitCode, message) => {
   const { code, stderr } = await runUsher([...args, '--http-port', 0, '--grpc-port', 0]);

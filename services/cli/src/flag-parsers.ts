@@ -1,4 +1,4 @@
-import { quote, type Syntax } from '@usher/model';
+import { quote, SYNTAX, type Syntax } from '@usher/model';
 import { InvalidArgumentError } from 'commander';
 
 // Commander puts the flag and its value before each of these messages.
@@ -57,6 +57,15 @@ export function keyValues(text: string, earlier: Record<string, string> = {}): R
   return Object.fromEntries(pairs);
 }
 
+export function labels(text: string, earlier?: Record<string, string>): Record<string, string> {
+  const all = keyValues(text, earlier);
+  for (const [key, value] of Object.entries(all)) {
+    const problem = SYNTAX.labelKey(key) ?? SYNTAX.labelValue(value);
+    if (problem) throw new InvalidArgumentError(`${problem}.`);
+  }
+  return all;
+}
+
 /** Lets a flag be given several times. It must have no default, which the first value would be added to. */
 export function repeatable<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
@@ -71,9 +80,9 @@ export function matching(rule: Syntax): (text: string) => string {
   };
 }
 
-/** An unset shell variable gives an empty path, which must not quietly turn a safeguard off. */
-export function path(text: string): string {
-  if (text === '') throw new InvalidArgumentError('Give a path.');
+/** An unset shell variable gives an empty value, which must not quietly turn a safeguard off. */
+export function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
 }
 

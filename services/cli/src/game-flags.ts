@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { type Labels, SYNTAX } from '@usher/model';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { keyValues, numberBetween } from './flag-parsers.ts';
+import { labels, numberBetween } from './flag-parsers.ts';
 import { timeOption } from './service-flags.ts';
 
 /** How `usher host` and `usher dev` run game servers. */
@@ -25,15 +25,6 @@ function address(text: string): string {
   const isName = !SYNTAX.name(text.toLowerCase()) && /[a-z]/i.test(text);
   if (isIP(text) || isName) return text;
   throw new InvalidArgumentError('Give an IP address or a host name, with no port.');
-}
-
-function labels(text: string, earlier?: Labels): Labels {
-  const all = keyValues(text, earlier);
-  for (const [key, value] of Object.entries(all)) {
-    const problem = SYNTAX.labelKey(key) ?? SYNTAX.labelValue(value);
-    if (problem) throw new InvalidArgumentError(`${problem}.`);
-  }
-  return all;
 }
 
 export function addGameFlags(command: Command): void {

@@ -1,9 +1,9 @@
 import type { Allocation, AllocationRequest, GameServerSelector } from '@usher/client';
-import { Code, checkLabels, FLEET_LABEL, type Labels, messageOf, SYNTAX, UsherError } from '@usher/model';
+import { Code, FLEET_LABEL, type Labels, SYNTAX, UsherError } from '@usher/model';
 import type { placement } from '@usher/protocol';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { type ClientFlags, namespaceOption } from './client-flags.ts';
-import { duration, keyValues, matching } from './flag-parsers.ts';
+import { durationFrom, labels, matching, notEmpty } from './flag-parsers.ts';
 import { type Format, outputOption, type Row } from './output.ts';
 
 // What `allocate` and `place` share.
@@ -19,25 +19,15 @@ export interface RequestFlags extends ClientFlags {
   readonly output?: Format;
 }
 
-function labels(text: string, earlier?: Record<string, string>): Labels {
-  const pairs = keyValues(text, earlier);
-  try {
-    checkLabels(pairs, []);
-  } catch (caught) {
-    throw new InvalidArgumentError(messageOf(caught));
-  }
-  return pairs;
-}
-
 export function addRequestFlags(command: Command): Command {
   return command
     .option('-f, --file <file>', 'a request or a GameServerAllocation manifest, in YAML or JSON; - for stdin')
     .addOption(namespaceOption("the namespace (default: the file's, else default)"))
     .option('-l, --selector <key=value>', 'a label that the server must have; repeatable', labels)
-    .option('--fleet <name>', 'take a server of this fleet', matching(SYNTAX.labelValue))
+    .option('--fleet <name>', 'take a server of this fleet', matching(SYNTAX.name))
     .option('--policy-selector <key=value>', 'use only the policies that have this label; repeatable', labels)
-    .option('--key <key>', 'repeats of a key get the same server (default: a new one)')
-    .option('--timeout <time>', 'how long to try (default: 10s, plus any wait)', duration)
+    .option('--key <key>', 'repeats of a key get the same server (default: a new one)', notEmpty)
+    .option('--timeout <time>', 'how long to try (default: 10s, plus any wait)', durationFrom('1ms'))
     .addOption(outputOption());
 }
 

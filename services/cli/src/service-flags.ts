@@ -5,8 +5,8 @@ import {
   durationFrom,
   formatDuration,
   httpUrl,
+  notEmpty,
   numberBetween,
-  path,
   port,
   repeatable,
 } from './flag-parsers.ts';
@@ -101,10 +101,10 @@ export interface ApiFlags {
 function addAccessFlags(command: Command): void {
   command
     .optionsGroup('Access:')
-    .option('--tls-cert <file>', 'serve both APIs over TLS, with this certificate and its chain', path)
-    .option('--tls-key <file>', "that certificate's private key", path)
-    .option('--client-ca <file|dir>', 'let callers allocate with a client certificate that these vouch for', path)
-    .option('--tokens-file <file>', 'a YAML list of {name, token, role, namespaces}', path)
+    .option('--tls-cert <file>', 'serve both APIs over TLS, with this certificate and its chain', notEmpty)
+    .option('--tls-key <file>', "that certificate's private key", notEmpty)
+    .option('--client-ca <file|dir>', 'let callers allocate with a client certificate that these vouch for', notEmpty)
+    .option('--tokens-file <file>', 'a YAML list of {name, token, role, namespaces}', notEmpty)
     .option('--insecure', 'listen beyond loopback with neither, so that anyone is an admin')
     .option(
       '--allow-host <name>',

@@ -4,7 +4,7 @@ import type { Applied } from '@usher/protocol';
 import { Command, Option } from 'commander';
 import { applyInBatches, isApplied } from '../apply-batches.ts';
 import { addClientFlags, type ClientFlags, clusterOption, namespaceOption, withClient } from '../client-flags.ts';
-import { duration, repeatable } from '../flag-parsers.ts';
+import { durationFrom, repeatable } from '../flag-parsers.ts';
 import { loadManifests } from '../manifest-files.ts';
 import { count, type Format, outputOption, print, printData, remark } from '../output.ts';
 import { describeObject } from '../targets.ts';
@@ -74,7 +74,9 @@ export function applyCommand(): Command {
     .addOption(namespaceOption('for objects with no metadata.namespace (default: default)'))
     .option('--dry-run', 'say what would change, and change nothing')
     .option('--conditional', 'refuse an object whose metadata.resourceVersion is stale')
-    .addOption(new Option('--timeout <time>', 'for each batch of objects').argParser(duration).default(60_000, '1m'))
+    .addOption(
+      new Option('--timeout <time>', 'for each batch of objects').argParser(durationFrom('1ms')).default(60_000, '1m'),
+    )
     .addOption(outputOption())
     .action(apply);
   return addClientFlags(command);
