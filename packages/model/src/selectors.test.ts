@@ -27,3 +27,8 @@ test.for(['game=a=b', 'game in ()', 'game in (a', 'game,', 'a b', 'game=a b', '-
 test('a field selector with an unknown field lists those that there are', () => {
   expect(() => parseFieldSelector('status.State=Ready')).toThrow(/"status.State" is not one of .*status\.state/);
 });
+
+test('a field selector takes a state in any letter case, and other values as they are', () => {
+  const requirements = parseFieldSelector('status.state in (ready,ALLOCATED),status.nodeName=ready');
+  expect(requirements.map(({ values }) => values)).toEqual([['Ready', 'Allocated'], ['ready']]);
+});

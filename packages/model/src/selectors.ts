@@ -1,7 +1,7 @@
 import { FieldError, quote } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { checkSyntax, SYNTAX } from './names.ts';
-import { type GameServer, type Labels, own, type Resource } from './objects.ts';
+import { type GameServer, type Labels, own, type Resource, SERVER_STATES } from './objects.ts';
 
 export type Operator = 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
 
@@ -102,6 +102,8 @@ export function parseLabelSelector(text: string): Requirement[] {
   return requirements;
 }
 
+const spellState = (word: string) => SERVER_STATES.find((state) => state.toLowerCase() === word.toLowerCase()) ?? word;
+
 export function parseFieldSelector(text: string): Requirement[] {
   const requirements = parseSelector(text, 'fieldSelector');
   for (const { key, values } of requirements) {
@@ -110,5 +112,7 @@ export function parseFieldSelector(text: string): Requirement[] {
     }
     if (values.length === 0) throw new FieldError(['fieldSelector'], `${key} needs a value to compare with`);
   }
-  return requirements;
+  return requirements.map((each) =>
+    each.key === 'status.state' ? { ...each, values: each.values.map(spellState) } : each,
+  );
 }
