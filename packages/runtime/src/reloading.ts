@@ -10,10 +10,12 @@ export class Reloading<T> {
   /** Why the value is not what the files say. */
   problem: string | undefined;
   onChange = () => {};
+  /** How long a change must last to count. */
+  confirmMs = POLL_MS;
   readonly #name: string;
   readonly #read: () => Promise<T>;
   readonly #log: Log;
-  readonly #timer = setTimeout(() => this.#poll(), POLL_MS).unref();
+  #timer = setTimeout(() => this.#poll(), POLL_MS).unref();
   #seen: { value: T } | { problem: string } | undefined;
   #closed = false;
 
@@ -41,12 +43,13 @@ export class Reloading<T> {
     );
     if (this.#closed) return;
     // Files that are being written can be broken, or cut short and still valid, so a change must be seen twice.
-    if (isDeepStrictEqual(seen, this.#seen)) {
+    const confirmed = isDeepStrictEqual(seen, this.#seen);
+    if (confirmed) {
       if ('value' in seen) this.#accept(seen.value);
       else this.#report(seen.problem);
     }
     this.#seen = seen;
-    this.#timer.refresh();
+    this.#timer = setTimeout(() => this.#poll(), confirmed ? POLL_MS : this.confirmMs).unref();
   }
 
   #accept(value: T): void {
