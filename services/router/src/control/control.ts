@@ -10,8 +10,8 @@ import { ClusterStatuses } from './homes/cluster-statuses.ts';
 import { ClusterStores } from './homes/cluster-stores.ts';
 import { PolicyStore } from './homes/policy-store.ts';
 import { listPage, type PageRequest } from './list.ts';
+import { readVersion } from './positions.ts';
 import type { Filter } from './queries.ts';
-import { readVersion } from './tokens.ts';
 import { Watches } from './watch/watches.ts';
 
 const STARTING_MS = 2000;

@@ -3,7 +3,7 @@ import type { Applied, EntryPage, Params } from '@usher/protocol';
 import type { Store } from '@usher/store';
 
 /** A store that is kept current until it is released. */
-export interface Lease {
+export interface Loan {
   readonly store: Store;
   /** Until then, even a store that has caught up is out of date. */
   readonly ready?: Promise<unknown>;
@@ -22,7 +22,7 @@ export interface Home {
   /** Differs whenever a store has come, gone, stopped answering or answered again. A single store needs none. */
   outlook?(): string;
   list(name: string, params: Params<'list'>, timeoutMs?: number): Promise<EntryPage>;
-  lease(name: string): Lease;
+  borrow(name: string): Loan;
 }
 
 /** What a list or a watch is about. */

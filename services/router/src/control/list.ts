@@ -1,7 +1,7 @@
 import { type Located, present } from '@usher/model';
 import type { EntryPage, ListResult } from '@usher/protocol';
 import { NO_CLUSTER, type Scope } from './home.ts';
-import { type Continuation, NOWHERE, readContinue, writeContinue, writeVersion } from './tokens.ts';
+import { type Continuation, NOWHERE, readContinue, writeContinue, writeVersion } from './positions.ts';
 
 /** A page ends early after this many full messages, which keeps one of large objects within bounds. */
 const MAX_FULL_MESSAGES = 16;

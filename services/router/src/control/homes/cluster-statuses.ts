@@ -3,7 +3,7 @@ import type { Cluster, EntryPage, Params } from '@usher/protocol';
 import type { Log } from '@usher/runtime';
 import { MemoryBackend, Store } from '@usher/store';
 import type { Directory } from '../../clusters/directory.ts';
-import { type Home, type Lease, NO_CLUSTER } from '../home.ts';
+import { type Home, type Loan, NO_CLUSTER } from '../home.ts';
 
 const REFRESH_MS = 500;
 
@@ -19,7 +19,7 @@ export class ClusterStatuses implements Home {
   readonly #log: Log;
   #store: Store | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #leases = 0;
+  #loans = 0;
 
   constructor(clusters: Directory, log: Log) {
     this.#clusters = clusters;
@@ -41,10 +41,10 @@ export class ClusterStatuses implements Home {
     };
   }
 
-  lease(): Lease {
-    if (this.#leases++ === 0) this.#timer = setInterval(() => void this.#refresh(), REFRESH_MS).unref();
+  borrow(): Loan {
+    if (this.#loans++ === 0) this.#timer = setInterval(() => void this.#refresh(), REFRESH_MS).unref();
     const release = () => {
-      if (--this.#leases === 0) clearInterval(this.#timer);
+      if (--this.#loans === 0) clearInterval(this.#timer);
     };
     return { store: this.#open(), ready: this.#refresh(), release };
   }

@@ -3,7 +3,7 @@ import type { Applied, EntryPage, Params } from '@usher/protocol';
 import type { Log } from '@usher/runtime';
 import { RemoteBackend, Store } from '@usher/store';
 import type { Directory } from '../../clusters/directory.ts';
-import { type Home, type Lease, missedAll, type Writer } from '../home.ts';
+import { type Home, type Loan, missedAll, type Writer } from '../home.ts';
 
 const LIST_MS = 3000;
 const APPLY_MS = 10_000;
@@ -12,7 +12,7 @@ const APPLY_MS = 10_000;
 export class ClusterStores implements Home, Writer {
   readonly #clusters: Directory;
   readonly #log: Log;
-  readonly #mirrors = new Map<string, { readonly store: Store; leases: number }>();
+  readonly #mirrors = new Map<string, { readonly store: Store; loans: number }>();
 
   constructor(clusters: Directory, log: Log) {
     this.#clusters = clusters;
@@ -56,15 +56,15 @@ export class ClusterStores implements Home, Writer {
     throw unreachable(name, result.reason + doubt);
   }
 
-  lease(name: string): Lease {
+  borrow(name: string): Loan {
     const mirror = this.#mirrors.get(name) ?? {
       store: new Store(new RemoteBackend(this.#clusters.link(name)), this.#log.child({ cluster: name })),
-      leases: 0,
+      loans: 0,
     };
     this.#mirrors.set(name, mirror);
-    mirror.leases++;
+    mirror.loans++;
     const release = () => {
-      if (--mirror.leases > 0) return;
+      if (--mirror.loans > 0) return;
       this.#mirrors.delete(name);
       void mirror.store.close();
     };

@@ -2,7 +2,7 @@ import { Code, UsherError } from '@usher/model';
 import type { Applied, EntryPage, Params } from '@usher/protocol';
 import { applyObjects, type Store } from '@usher/store';
 import type { Policies } from '../../routing/policies.ts';
-import { type Home, type Lease, NO_CLUSTER, type Writer } from '../home.ts';
+import { type Home, type Loan, NO_CLUSTER, type Writer } from '../home.ts';
 
 /** The policies that the router routes by. */
 export class PolicyStore implements Home, Writer {
@@ -37,7 +37,7 @@ export class PolicyStore implements Home, Writer {
     await this.#catchUp();
   }
 
-  lease(): Lease {
+  borrow(): Loan {
     return { store: this.#store, release() {} };
   }
 

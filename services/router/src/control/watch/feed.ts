@@ -1,8 +1,8 @@
 import { Code, UsherError } from '@usher/model';
 import type { Position } from '@usher/protocol';
 import type { Projection, Watcher } from '@usher/store';
-import { type Lease, NO_CLUSTER, type Scope } from '../home.ts';
-import { NOWHERE } from '../tokens.ts';
+import { type Loan, NO_CLUSTER, type Scope } from '../home.ts';
+import { NOWHERE } from '../positions.ts';
 
 /** One store's part in one watch. */
 export class Feed {
@@ -10,7 +10,7 @@ export class Feed {
   readonly #scope: Scope;
   readonly #after: Position | undefined;
   readonly #wake: () => void;
-  #lease: Lease | undefined;
+  #loan: Loan | undefined;
   #watcher: Watcher | undefined;
   #joining = false;
   #failure: UsherError | undefined;
@@ -39,7 +39,7 @@ export class Feed {
 
   /** The reader has its objects, and hears of their changes. */
   get complete(): boolean {
-    return this.#watcher?.live === true && !this.#lease?.store.failure;
+    return this.#watcher?.live === true && !this.#loan?.store.failure;
   }
 
   /** Why the whole watch must end. */
@@ -55,12 +55,12 @@ export class Feed {
   async join(): Promise<void> {
     if (this.#watcher || this.#joining || this.#closed) return;
     // A store keeps trying by itself, once for all its watchers.
-    if (this.#lease?.store.failure) return;
+    if (this.#loan?.store.failure) return;
     this.#joining = true;
-    this.#lease ??= this.#scope.home.lease(this.name);
+    this.#loan ??= this.#scope.home.borrow(this.name);
     try {
-      await this.#lease.ready;
-      this.#watcher = await this.#lease.store.watch(this.#scope.selection, { after: this.#after, wake: this.#wake });
+      await this.#loan.ready;
+      this.#watcher = await this.#loan.store.watch(this.#scope.selection, { after: this.#after, wake: this.#wake });
       if (this.#closed) this.#watcher.stop();
     } catch (caught) {
       const error = UsherError.from(caught);
@@ -77,6 +77,6 @@ export class Feed {
   close(): void {
     this.#closed = true;
     this.#watcher?.stop();
-    this.#lease?.release();
+    this.#loan?.release();
   }
 }

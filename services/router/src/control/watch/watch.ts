@@ -2,7 +2,7 @@ import type { Writable } from 'node:stream';
 import { UsherError } from '@usher/model';
 import { Bell } from '@usher/runtime';
 import { NO_CLUSTER, type Scope } from '../home.ts';
-import { type Positions, writeVersion } from '../tokens.ts';
+import { type Positions, writeVersion } from '../positions.ts';
 import { Feed } from './feed.ts';
 import { bookmarkLine, changeLine, errorLine } from './lines.ts';
 

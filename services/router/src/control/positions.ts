@@ -3,7 +3,7 @@ import type { Position } from '@usher/protocol';
 import { z } from 'zod';
 import { NO_CLUSTER } from './home.ts';
 
-// Tokens hold all that there is to know, so that any router can take them up. They grant nothing, and are not signed.
+// A token holds all that there is to know, so that any router can take it up. It grants nothing, and is not signed.
 
 /** By the name of each store. A watch begins with the initial state of one that is not here. */
 export type Positions = ReadonlyMap<string, Position>;
