@@ -80,7 +80,9 @@ export function measureRouter({ metrics, clusters, desk, waitingRoom, objects }:
     one(reports.length),
   );
   metrics.gauge('usher_requests_in_flight', 'Requests being routed', () => one(desk.inFlight));
-  metrics.gauge('usher_requests_waiting', 'Requests that may wait for capacity', () => one(waitingRoom.waiters.size));
+  metrics.gauge('usher_requests_waiting', 'Requests that are waiting for capacity', () =>
+    one(waitingRoom.waiters.size),
+  );
   metrics.gauge('usher_watchers', 'Open watches', () => one(objects.watcherCount));
 }
 
