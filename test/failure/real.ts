@@ -2,7 +2,7 @@ import { eventually } from '../support/processes.ts';
 import { ANY } from './federation.ts';
 
 /** What a router or a worker says on /ready, with its HTTP `status`. */
-export async function readinessOf(service) {
+async function readinessOf(service) {
   const { status, reply, ...failed } = await (service.probe?.('/ready') ?? service.rest.send('GET', '/ready'));
   return { status, problems: (reply ?? failed).problems };
 }

@@ -42,6 +42,11 @@ export type Located<T extends Resource = Resource> = T & {
   readonly metadata: { readonly clusterName?: string; readonly resourceVersion?: string };
 };
 
+/** What tells a new object from an earlier one of the same name. */
+export function newIdentity(): Pick<Metadata, 'uid' | 'creationTimestamp'> {
+  return { uid: crypto.randomUUID(), creationTimestamp: new Date().toISOString().replace(/\.\d+/, '') };
+}
+
 export function objectKey(kind: string, namespace: string, name: string): string {
   return `${kind}/${namespace}/${name}`;
 }

@@ -23,7 +23,7 @@ export interface Placement {
   readonly cluster?: string;
 }
 
-export const NO_LIMIT: LatencyLimit = { maxMs: Number.POSITIVE_INFINITY, untilMs: Number.POSITIVE_INFINITY };
+const NO_LIMIT: LatencyLimit = { maxMs: Number.POSITIVE_INFINITY, untilMs: Number.POSITIVE_INFINITY };
 
 /** The placement of a plain allocation. */
 export const BY_POLICY: Placement = {

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { Code, keyOf, type Located, type Resource, register, UsherError } from '@usher/model';
+import { Code, keyOf, type Located, newIdentity, type Resource, register, UsherError } from '@usher/model';
 import type { Applied } from '@usher/protocol';
 import { checkCurrent, type Store } from './store.ts';
 
@@ -15,8 +14,7 @@ async function applyObject(store: Store, item: Located, { conditional, dryRun }:
   const named = { kind: item.kind, namespace: metadata.namespace, name: metadata.name };
   const expected = conditional ? resourceVersion : undefined;
   // An object that is deleted and applied again is another object, whatever its manifest says.
-  const born = { uid: randomUUID(), creationTimestamp: new Date().toISOString().replace(/\.\d+/, '') };
-  const given: Resource = { ...item, metadata: { ...metadata, ...born } };
+  const given: Resource = { ...item, metadata: { ...metadata, ...newIdentity() } };
   try {
     const ending = await store.transact({
       decide(draft) {

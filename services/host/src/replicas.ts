@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   compact,
   FLEET_LABEL,
@@ -7,6 +6,7 @@ import {
   HOST_ANNOTATION,
   isReplica,
   type Labels,
+  newIdentity,
   objectKey,
   TEMPLATE_ANNOTATION,
   templateHash,
@@ -49,8 +49,7 @@ export function newServer(fleet: Fleet, site: Site, name: string, ports: readonl
     metadata: {
       name,
       namespace: fleet.metadata.namespace,
-      uid: randomUUID(),
-      creationTimestamp: new Date().toISOString().replace(/\.\d+/, ''),
+      ...newIdentity(),
       labels: { ...metadata.labels, ...site.labels, [FLEET_LABEL]: fleet.metadata.name },
       annotations: {
         ...metadata.annotations,

@@ -1,11 +1,10 @@
 import { isIP, type Socket } from 'node:net';
 import { connect, createSecureContext, type SecureContext } from 'node:tls';
 import { type ChannelCredentials, credentials } from '@grpc/grpc-js';
-import { messageOf } from '@usher/model';
+import { isLoopback, messageOf } from '@usher/model';
 import type { Secret } from './secrets.ts';
 
 const HANDSHAKE_MS = 2500;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 
 function contextOf({ ca, cert, key }: Secret): SecureContext {
   try {
@@ -35,7 +34,7 @@ function handshake(socket: Socket, host: string, secureContext: SecureContext) {
 /** Always TLS, but for a loopback address with no secret and no CA, such as a sidecar's. */
 export function channelCredentials(address: string, secret: Secret): ChannelCredentials {
   const host = address.replace(/^\[|\]?:\d+$/g, '');
-  if (!secret.ca && !secret.cert && LOOPBACK.test(host)) return credentials.createInsecure();
+  if (!secret.ca && !secret.cert && isLoopback(host)) return credentials.createInsecure();
   const context = contextOf(secret);
   const made = credentials.createFromSecureContext(context);
   const connectorFor = made._createSecureConnector.bind(made);

@@ -2,7 +2,7 @@ import { Code, UsherError } from '@usher/model';
 import type { AttemptNote, Call } from '../call.ts';
 import { DRAINED, type Plan, standingOf } from './plan.ts';
 
-export const ATTEMPT_TYPE = 'type.googleapis.com/usher.v1.Attempt';
+const ATTEMPT_TYPE = 'type.googleapis.com/usher.v1.Attempt';
 
 /** Agones clients look for these words. */
 export const FULL = 'there is no available GameServer to allocate';
