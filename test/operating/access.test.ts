@@ -108,6 +108,7 @@ test.each([
   [['dev', '--tls-cert', 'a'], 2, /--tls-cert and --tls-key must be given together/],
   [['dev', '--client-ca', 'a'], 2, /--client-ca needs --tls-cert/],
   [['dev', '--tokens-file', ''], 2, /must not be empty/],
+  [['router', '--nats', '127.0.0.1:1', '--redis', 'redis://127.0.0.1:1', '--nats-ca', ''], 2, /must not be empty/],
   [['dev', '--tokens-file', 'missing.yaml'], 1, /missing.yaml: no such file/],
 ])('%j does not start', async (args, exitCode, message) => {
   const { code, stderr } = await runUsher([...args, '--http-port', 0, '--grpc-port', 0]);

@@ -51,9 +51,9 @@ export interface NatsFlags {
 
 function addTlsFiles(command: Command, flag: 'nats' | 'redis', name: string): void {
   command
-    .option(`--${flag}-ca <file>`, `the authority that signed the certificate of ${name}`)
-    .option(`--${flag}-cert <file>`, `a client certificate for ${name}`)
-    .option(`--${flag}-key <file>`, "that certificate's private key")
+    .option(`--${flag}-ca <file>`, `the authority that signed the certificate of ${name}`, notEmpty)
+    .option(`--${flag}-cert <file>`, `a client certificate for ${name}`, notEmpty)
+    .option(`--${flag}-key <file>`, "that certificate's private key", notEmpty)
     .hook('preAction', () => {
       const { [`${flag}Cert`]: cert, [`${flag}Key`]: key } = command.opts();
       if (!cert !== !key) command.error(`--${flag}-cert and --${flag}-key must be given together`);
@@ -64,7 +64,7 @@ export function addNatsFlags(command: Command): void {
   command
     .optionsGroup('NATS:')
     .requiredOption('--nats <url>', 'nats://[user:password@]host:port, or tls://...; several with commas')
-    .option('--nats-creds <file>', 'a NATS credentials file');
+    .option('--nats-creds <file>', 'a NATS credentials file', notEmpty);
   addTlsFiles(command, 'nats', 'NATS');
 }
 
@@ -144,7 +144,7 @@ export function addRoutingFlags(command: Command): void {
     // A worker's heartbeats are 250 ms apart.
     timeOption('--silence <time>', 'give up on a worker not heard for this long', silenceMs, durationFrom('300ms')),
     timeOption('--key-ttl <time>', 'how long a request key is remembered', keyTtlMs, durationFrom('1s')),
-    new Option('--secrets-dir <dir>', 'holds a folder for each secretName that policies use'),
+    new Option('--secrets-dir <dir>', 'holds a folder for each secretName that policies use').argParser(notEmpty),
   ];
   command.optionsGroup('Routing:');
   for (const option of options) command.addOption(option);

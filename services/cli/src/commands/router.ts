@@ -1,6 +1,6 @@
 import { DEFAULTS, SYNTAX } from '@usher/model';
 import { Command } from 'commander';
-import { duration, matching, repeatable } from '../flag-parsers.ts';
+import { duration, matching, notEmpty, repeatable } from '../flag-parsers.ts';
 import {
   type ApiFlags,
   addApiFlags,
@@ -33,7 +33,7 @@ export function routerCommand(): Command {
   addApiFlags(command);
   addRoutingFlags(command);
   command
-    .option('--policies <dir>', 'take policies only from these files, and follow their changes')
+    .option('--policies <dir>', 'take policies only from these files, and follow their changes', notEmpty)
     .option(
       '--local-cluster <name>',
       'serves requests with multi-cluster off',

@@ -1,6 +1,6 @@
 import { DEFAULTS, SYNTAX } from '@usher/model';
 import { Command } from 'commander';
-import { durationFrom, matching, repeatable } from '../flag-parsers.ts';
+import { durationFrom, matching, notEmpty, repeatable } from '../flag-parsers.ts';
 import {
   addNatsFlags,
   addProcessFlags,
@@ -30,7 +30,7 @@ export function workerCommand(): Command {
     )
     .optionsGroup('Kubernetes:')
     .option('--kubernetes', 'allocate the GameServers of an Agones cluster')
-    .option('--kubeconfig <file>', 'in place of the usual kubeconfig or the in-cluster account')
+    .option('--kubeconfig <file>', 'in place of the usual kubeconfig or the in-cluster account', notEmpty)
     .option(
       '--kubernetes-namespace <name>',
       'serve only this namespace; repeat it for several',
