@@ -14,5 +14,6 @@ export * from './heartbeat.ts';
 export * from './place-request.ts';
 export * from './proto-json.ts';
 export * from './recent-requests.ts';
+export * from './records.ts';
 export * from './storage.ts';
 export * from './subjects.ts';

@@ -55,6 +55,7 @@ export class Desk {
       const answer = (ending: Answer | UsherError) => {
         if (answered) return;
         answered = true;
+        // gRPC reports a hang-up after every answer.
         call.onEnd = undefined;
         if (ending instanceof UsherError) reject(ending);
         else resolve(ending);

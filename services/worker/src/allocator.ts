@@ -22,6 +22,7 @@ import {
   RecentRequests,
   readAllocationRequest,
   type UndoResult,
+  writeRecord,
 } from '@usher/protocol';
 import type { Decision, Store } from '@usher/store';
 import { type Grant, grantKey, newStamp, readGrant, type Tombstone } from './grants.ts';
@@ -119,6 +120,6 @@ export class Allocator {
     // A key can be taken over until it expires, and its attempt must then still be known.
     const ttlMs = Math.max(this.#grantTtlMs, 1.5 * (attempt.keyTtlMs ?? 0));
     onGrant?.();
-    return { result: served(grant), put: server, record: { value: JSON.stringify(grant), ttlMs } };
+    return { result: served(grant), put: server, record: { value: writeRecord(grant), ttlMs } };
   }
 }

@@ -1,5 +1,5 @@
 import type { Receipt } from '@usher/model';
-import { type GrantName, parseAllocationId, type UndoResult } from '@usher/protocol';
+import { type GrantName, readRecord, type UndoResult } from '@usher/protocol';
 
 /** What an attempt took. It is committed with the server, and answers every resend. */
 export interface Grant {
@@ -15,13 +15,12 @@ export interface Tombstone {
   readonly undone: UndoResult;
 }
 
+/** The id's cluster is left out, since the whole store is that cluster's. */
 export function grantKey({ owner, id }: GrantName): string {
-  return `grant:${owner}:${parseAllocationId(id)?.local ?? id}`;
+  return `grant:${owner}:${id.split('@', 1)[0]}`;
 }
 
-export function readGrant(record: string | undefined): Grant | Tombstone | undefined {
-  return record === undefined ? undefined : JSON.parse(record);
-}
+export const readGrant = readRecord<Grant | Tombstone>;
 
 let stamps = Math.floor(Math.random() * 1e6);
 

@@ -3,7 +3,7 @@
 --
 -- KEYS    3 objects (hash of "<version> <json>"), then the key of each record, in order
 -- ARGV    2 the writer's epoch, 3 the bytes that the log may hold, then for each group:
---           not-after time, object key, expected version, object, revert, number of records,
+--           not-after time, number of records, object key; if there is one: expected version, object, revert;
 --           and for each record: expected value, value, lifetime in ms
 -- Result  'expired', or {head, then for each group: its sequence, 'done' if it has no object, 'conflict' or 'late'}
 
@@ -16,9 +16,8 @@ end
 local results, logged = { 0 }, 0
 local at, recordKey = 4, 4
 while at <= #ARGV do
-  local notAfter, key, expected, object, revert = unpack(ARGV, at, at + 4)
-  local records = tonumber(ARGV[at + 5])
-  at = at + 6
+  local notAfter, records, key, expected, object, revert = unpack(ARGV, at, at + 5)
+  records, at = tonumber(records), at + (key == '' and 3 or 6)
 
   -- An error rolls nothing back, so every condition is checked before the first write.
   local result = 'done'

@@ -13,6 +13,8 @@ import { connectRedis, type RedisAddress } from './redis-connection.ts';
 const FORMAT = 'v1';
 const PAGE = 1000;
 const POLL_MS = 50;
+const BUSY_MS = 10;
+const MAX_SKIPPED_POLLS = 5;
 const REPLICATION_MS = 1000;
 /** Redis gives these before it runs a script, or at the script's first write. */
 const REFUSED = /^(READONLY|OOM|LOADING|BUSY|MISCONF|NOREPLICAS|MASTERDOWN|NOAUTH|NOPERM)\b/;
@@ -59,6 +61,7 @@ export class RedisBackend implements Backend {
   readonly #prefix: string;
   readonly #replicas: number;
   readonly #logBytes: number;
+  #committedAt = 0;
   #lastError = 'not connected yet';
 
   constructor({ scope, replicas = 0, logBytes = 8 * 1024 * 1024, ...address }: RedisOptions, log: Log) {
@@ -83,14 +86,8 @@ export class RedisBackend implements Backend {
     const args: (string | number)[] = [epoch, this.#logBytes];
     const json = (value: object | undefined) => (value ? JSON.stringify(value) : '');
     for (const { write, records, notAfter } of groups) {
-      args.push(
-        notAfter ?? '',
-        write?.key ?? '',
-        write?.expected ?? '',
-        json(write?.object),
-        json(write?.revert),
-        records.length,
-      );
+      args.push(notAfter ?? '', records.length, write?.key ?? '');
+      if (write) args.push(write.expected ?? '', json(write.object), json(write.revert));
       for (const { key, expected, value, ttlMs } of records) {
         keys.push(`${this.#prefix}record:${key}`);
         args.push(expected ?? '', value ?? '', Math.max(1, Math.ceil(ttlMs)));
@@ -103,6 +100,7 @@ export class RedisBackend implements Backend {
       return written;
     });
     if (reply === 'expired') return reply;
+    this.#committedAt = performance.now();
     const [head, ...results] = reply;
     return { head, results: results.map(readResult) };
   }
@@ -130,9 +128,12 @@ export class RedisBackend implements Backend {
     return entries ? { head, changes: entries.map((entry) => readChange(entry, reverts)) } : 'expired';
   }
 
-  /** Polling needs no second connection, and a writer never reads its own commits back. */
-  waitForChange(): Promise<void> {
-    return sleep(POLL_MS);
+  /** Polling needs no second connection. A busy writer has no need of it: each commit tells whether it is behind. */
+  async waitForChange(): Promise<void> {
+    for (let waits = 0; waits < MAX_SKIPPED_POLLS; waits++) {
+      await sleep(POLL_MS);
+      if (performance.now() - this.#committedAt > BUSY_MS) return;
+    }
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import { SUBJECTS } from '@usher/protocol';
 import { findLocalSecret, PolicyFiles, Router } from '@usher/router';
-import { closeOnSignal, createLog, type Log, sleep, startTracing } from '@usher/runtime';
+import { closeOnSignal, collectYoungOnOneThread, createLog, type Log, sleep, startTracing } from '@usher/runtime';
 import { Store } from '@usher/store';
 import type { RouterFlags } from '../commands/router.ts';
 import { connectBus, connectRedis } from './connections.ts';
@@ -14,6 +14,7 @@ function localForwardingOf({ localCluster, localEndpoint: endpoints, localSecret
 }
 
 export async function runRouter(flags: RouterFlags): Promise<void> {
+  collectYoungOnOneThread();
   const log = createLog(flags.logLevel);
   const localForwarding = localForwardingOf(flags, log);
   const tracer = await startTracing('usher-router', flags.otlpEndpoint, log);

@@ -1,5 +1,5 @@
 import { SUBJECTS } from '@usher/protocol';
-import { closeOnSignal, createLog, type Log, startTracing } from '@usher/runtime';
+import { closeOnSignal, collectYoungOnOneThread, createLog, type Log, startTracing } from '@usher/runtime';
 import { Store } from '@usher/store';
 import { Worker } from '@usher/worker';
 import type { WorkerFlags } from '../commands/worker.ts';
@@ -16,6 +16,7 @@ async function openCluster(flags: WorkerFlags, log: Log) {
 
 export async function runWorker(flags: WorkerFlags): Promise<void> {
   const { cluster, grantTtl: grantTtlMs } = flags;
+  collectYoungOnOneThread();
   const log = createLog(flags.logLevel);
   const { backend, ...traits } = await openCluster(flags, log);
   const tracer = await startTracing('usher-worker', flags.otlpEndpoint, log);

@@ -56,7 +56,7 @@ function envelopeOf(call: ServerUnaryCall<Buffer, Buffer>, caller: Caller): Enve
     traceparent: headerOf(call, 'traceparent'),
     timeoutMs: Number.isFinite(deadline) ? deadline - Date.now() : undefined,
     warnings: [],
-    onHangUp: (listener) => (call.cancelled ? listener() : call.once('cancelled', listener)),
+    onHangUp: (listener) => (call.cancelled ? listener() : call.on('cancelled', listener)),
   };
 }
 

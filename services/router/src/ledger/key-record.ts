@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto';
+import { BY_POLICY } from '@usher/model';
+import { parseAllocationId, readRecord, writeRecord } from '@usher/protocol';
 import type { Submission } from '../call.ts';
 import type { Errand } from '../routing/destination.ts';
 import type { Served } from '../routing/route.ts';
@@ -25,11 +27,33 @@ export function recordKey(namespace: string, digest: string): string {
   return `key:${namespace}:${digest}`;
 }
 
-export function readKeyRecord(text: string | undefined): KeyRecord | undefined {
-  return text === undefined ? undefined : JSON.parse(text);
+/** The name that an id ends with is most often the cluster, the region and the source, so Redis is spared those. */
+export function writeKeyRecord(record: KeyRecord): string {
+  if (record.state !== 'served') return JSON.stringify(record);
+  const usual = parseAllocationId(record.id)?.cluster;
+  const [cluster, region, source] = [record.cluster, record.region, record.source].map((name) =>
+    name === usual ? undefined : name,
+  );
+  const short = { ...record, cluster, region, source };
+  return writeRecord(short);
 }
+
+export function readKeyRecord(text: string | undefined): KeyRecord | undefined {
+  const record = readRecord<KeyRecord>(text);
+  if (record?.state !== 'served') return record;
+  const usual = parseAllocationId(record.id)?.cluster ?? '';
+  const { cluster = usual, region = usual, source = usual } = record;
+  return { ...record, cluster, region, source };
+}
+
+/** Requests that repeat are the same object. */
+const plainFingerprints = new WeakMap<Submission['request'], string>();
 
 /** A retry may have less time left to wait, and is still the same request. */
 export function fingerprintOf({ request, placement }: Submission): string {
-  return digestOf(JSON.stringify([request, { ...placement, waitMs: 0 }])).slice(0, 12);
+  const known = placement === BY_POLICY ? plainFingerprints.get(request) : undefined;
+  if (known) return known;
+  const fingerprint = digestOf(JSON.stringify([request, { ...placement, waitMs: 0 }])).slice(0, 12);
+  if (placement === BY_POLICY) plainFingerprints.set(request, fingerprint);
+  return fingerprint;
 }

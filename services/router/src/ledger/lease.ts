@@ -7,7 +7,7 @@ import type { Errand } from '../routing/destination.ts';
 import type { Journal } from '../routing/journal.ts';
 import type { Served } from '../routing/route.ts';
 import { type Debt, debtFor } from './debts.ts';
-import { type KeyRecord, readKeyRecord, recordKey } from './key-record.ts';
+import { type KeyRecord, readKeyRecord, recordKey, writeKeyRecord } from './key-record.ts';
 
 export const LEASE_MS = 2000;
 const RENEW_AFTER_MS = 700;
@@ -127,7 +127,7 @@ export class Lease implements Journal {
 
   #stored(record: KeyRecord | undefined): { value?: string; ttlMs: number } {
     const ttlMs = Math.max(this.#terms.keyTtlMs, record?.state === 'pending' ? 2 * LEASE_MS : 0);
-    return { value: record && JSON.stringify(record), ttlMs };
+    return { value: record && writeKeyRecord(record), ttlMs };
   }
 
   #wrote(text: string | undefined): void {

@@ -1,7 +1,7 @@
 import { Code, FieldError, quote, UsherError } from '@usher/model';
 import { parseAllocationId, type UndoResult } from '@usher/protocol';
 import { debtFor, isForwarded } from './debts.ts';
-import { digestOf, type KeyRecord, readKeyRecord, recordKey } from './key-record.ts';
+import { digestOf, type KeyRecord, readKeyRecord, recordKey, writeKeyRecord } from './key-record.ts';
 import { resultOf } from './lease.ts';
 import type { Ledger } from './ledger.ts';
 import type { Undos } from './undos.ts';
@@ -55,7 +55,7 @@ async function releaseKey({ transact, keyTtlMs }: Ledger, namespace: string, dig
       return {
         result: id,
         put,
-        record: { value: JSON.stringify({ state: 'released', id } satisfies KeyRecord), ttlMs: keyTtlMs },
+        record: { value: writeKeyRecord({ state: 'released', id }), ttlMs: keyTtlMs },
       };
     },
   });
