@@ -17,6 +17,7 @@ import { nodeOf, type Query, View } from './view.ts';
 const FEW = 32;
 /** From this many on, walking the nodes in order is likely to end sooner than comparing them all. */
 const MANY = 2000;
+const FILL_PER_PICK = 32;
 const MAX_VIEWS = 128;
 const IDLE_VIEW_MS = 10_000;
 const MAX_SEEN = 1000;
@@ -24,6 +25,10 @@ const MAX_KEY_LENGTH = 4096;
 
 const IDLE: NodeLoad = { Allocated: 0, Ready: 0 };
 const poolName = (namespace: string, state: string) => `${namespace}/${state}`;
+
+function* serversIn(sets: Candidates['sets']): Generator<GameServer> {
+  for (const set of sets) for (const { server } of set) yield server;
+}
 
 export function queriesOf({ selectors, scheduling, priorities }: AllocationRequest): Query[] {
   const order = JSON.stringify([scheduling, priorities]);
@@ -65,15 +70,20 @@ export class Picker {
   pick(namespace: string, query: Query): GameServer | undefined {
     const pool = this.#pools.get(poolName(namespace, query.selector.state));
     if (!pool) return undefined;
-    let view = pool.views.get(query.key);
-    if (!view) {
-      const candidates = pool.candidates(query.selector);
-      view = candidates.size > FEW ? this.#viewFor(pool, query, candidates) : undefined;
-      if (!view)
-        return query.packed && candidates.size > MANY ? this.#walk(pool, query) : this.#compare(candidates.sets, query);
+    const known = pool.views.get(query.key);
+    if (known) known.usedAt = performance.now();
+    if (known?.complete) return known.pick();
+
+    const candidates = pool.candidates(query.selector);
+    const view = known ?? (candidates.size > FEW ? this.#viewFor(pool, query, candidates) : undefined);
+    if (query.packed && candidates.size > MANY) {
+      // Filling a large view at once would stall a cluster just as it takes over from one that has failed.
+      const { best, examined } = this.#walk(pool, query);
+      view?.fill(FILL_PER_PICK + examined);
+      return best;
     }
-    view.usedAt = performance.now();
-    return view.pick();
+    view?.fill(Number.POSITIVE_INFINITY);
+    return view ? view.pick() : this.#compare(candidates.sets, query);
   }
 
   #poolOf({ metadata, status }: GameServer): Pool {
@@ -92,36 +102,40 @@ export class Picker {
     for (const view of this.#views.keys()) view.loadChanged(node);
   }
 
-  #compare(sets: Candidates['sets'], { selector, packed, priorities }: Query): GameServer | undefined {
+  #compare(
+    sets: Candidates['sets'],
+    { selector, packed, priorities }: Query,
+    { sameLoad = false } = {},
+  ): GameServer | undefined {
     const order = byPriorities(priorities);
     const random = !packed && priorities.length === 0;
     const precedes = (a: GameServer, b: GameServer) =>
-      ((packed && byLoad(this.#loadOf(nodeOf(a)), this.#loadOf(nodeOf(b)))) || order(a, b)) < 0;
+      ((packed && !sameLoad && byLoad(this.#loadOf(nodeOf(a)), this.#loadOf(nodeOf(b)))) || order(a, b)) < 0;
     let best: GameServer | undefined;
     let matches = 0;
     for (const set of sets) {
       for (const { server } of set) {
-        if (!matchesServer(selector, server)) continue;
-        matches++;
-        if (!best || (random ? Math.random() * matches < 1 : precedes(server, best))) best = server;
+        if ((best && !random && !precedes(server, best)) || !matchesServer(selector, server)) continue;
+        if (!random || Math.random() * ++matches < 1) best = server;
       }
     }
     return best;
   }
 
   /** Compares the servers of the busiest nodes first, and stops at the first load that has a match. */
-  #walk(pool: Pool, query: Query): GameServer | undefined {
-    const nodes = [...this.#loads].sort(([, a], [, b]) => byLoad(a, b));
-    let tied: ReadonlySet<Slot>[] = [];
+  #walk(pool: Pool, query: Query): { best?: GameServer; examined: number } {
+    const nodes = [...this.#loads].sort((a, b) => byLoad(a[1], b[1]));
+    let [tied, examined] = [[] as ReadonlySet<Slot>[], 0];
     for (const [index, [node, load]] of nodes.entries()) {
       tied.push(pool.byNode.get(node));
+      examined += pool.byNode.get(node).size;
       const next = nodes[index + 1];
       if (next && byLoad(load, next[1]) === 0) continue;
-      const best = this.#compare(tied, query);
-      if (best) return best;
+      const best = this.#compare(tied, query, { sameLoad: true });
+      if (best) return { best, examined };
       tied = [];
     }
-    return undefined;
+    return { examined };
   }
 
   #viewFor(pool: Pool, query: Query, { sets }: Candidates): View | undefined {
@@ -137,8 +151,8 @@ export class Picker {
       idle[1]();
     }
 
-    const view = new View(query, this.#loadOf);
-    for (const set of sets) for (const { server } of set) view.add(server);
+    const view = new View(query, this.#loadOf, serversIn(sets));
+    view.usedAt = performance.now();
     pool.views.set(query.key, view);
     this.#views.set(view, () => {
       this.#views.delete(view);

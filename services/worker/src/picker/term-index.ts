@@ -1,6 +1,7 @@
 import { Multimap } from '@usher/model';
 
 const MAX_IDLE_NAMES = 1000;
+const SAMPLE = 16;
 
 export interface Terms<T> {
   namesOf(item: T): readonly string[];
@@ -50,16 +51,27 @@ export class TermIndex<T> {
     }
   }
 
-  /** The items with one of these values for the name, or with any value if none are given. */
+  /** Sets that include every item with one of these values for the name, or with any value if none are given. */
   find(name: string, values?: readonly string[]): ReadonlySet<T>[] {
     const known = this.#names.get(name);
     if (!known) return [];
+    if (!known.postings && this.#seemsCommon(name, values)) return [this.#items];
     if (!known.postings) {
       known.postings = { holders: new Set(), byValue: new Multimap() };
       for (const item of this.#items) this.#post(known.postings, item, name);
     }
     const { holders, byValue } = known.postings;
     return values ? [...new Set(values)].map((value) => byValue.get(value)) : [holders];
+  }
+
+  /** An index would not narrow the search for a term that nearly everything has, such as the name of the game. */
+  #seemsCommon(name: string, wanted: readonly string[] | undefined): boolean {
+    let sampled = 0;
+    for (const item of this.#items) {
+      if (!this.#terms.valuesOf(item, name)?.some((value) => wanted?.includes(value) ?? true)) return false;
+      if (++sampled === SAMPLE) break;
+    }
+    return true;
   }
 
   #post({ holders, byValue }: Postings<T>, item: T, name: string): void {

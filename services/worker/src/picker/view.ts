@@ -42,11 +42,29 @@ export class View {
   /** Shelves are ranked again only when the view is next asked, so that an idle view costs little. */
   readonly #stale = new Set<string>();
 
-  constructor(query: Query, loadOf: (node: string) => NodeLoad) {
+  /** The servers that it has yet to look at. Those that change meanwhile reach it through `add` and `delete`. */
+  #backlog: Iterator<GameServer> | undefined;
+
+  constructor(query: Query, loadOf: (node: string) => NodeLoad, backlog: Iterator<GameServer>) {
+    this.#backlog = backlog;
     this.#query = query;
     this.#order = byPriorities(query.priorities);
     this.#loadOf = loadOf;
     this.#ranks = new SortedSet((a, b) => byLoad(a, b) || this.#order(a.best, b.best));
+  }
+
+  /** Until then it cannot pick. */
+  get complete(): boolean {
+    return !this.#backlog;
+  }
+
+  /** Looks at up to this many more of the servers that were there before it. */
+  fill(count: number): void {
+    for (let taken = 0; this.#backlog && taken < count; taken++) {
+      const next = this.#backlog.next();
+      if (next.done) this.#backlog = undefined;
+      else this.add(next.value);
+    }
   }
 
   add(server: GameServer): void {
