@@ -10,6 +10,8 @@ export default defineConfig({
     expect: { poll: { timeout: 20_000, interval: 25 } },
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: 3,
+    // Loading the libraries anew for each file would take a fifth of the suite's time.
+    isolate: false,
     projects: [
       {
         extends: true,

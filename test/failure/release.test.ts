@@ -1,6 +1,8 @@
 import { Code } from '@usher/model';
+import { newAllocationId } from '@usher/protocol';
 import { sleep } from '@usher/runtime';
 import { describe, expect, test } from 'vitest';
+import { digestOf } from '../../services/router/src/ledger/key-record.ts';
 import { ANY, KEY, SERVED, serverOf } from './federation.ts';
 import { twoRouters } from './simulated.ts';
 
@@ -90,4 +92,14 @@ test('a release by an id that is none, or of a cluster that is none, is refused'
   const { id } = (await first.place(ANY)).reply;
   expect(await first.release({ id: 'match-1' })).toMatchObject({ code: Code.InvalidArgument });
   expect(await first.release({ id: `${id}x` })).toMatchObject({ code: Code.NotFound });
+});
+
+test('a made-up id leaves no report, even one that names a key in use', async () => {
+  const { sim, first } = await twoRouters({ a: 0 });
+  void first.place({ ...ANY, waitMs: 5000 }, KEY);
+  await sleep(100);
+  const id = newAllocationId('agones:made-up', digestOf(KEY.key));
+  expect((await first.release({ id })).reply.result).toBe('irreversible');
+  await sleep(500);
+  expect(sim.router.status('made-up')).toBeUndefined();
 });

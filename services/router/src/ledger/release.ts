@@ -50,7 +50,8 @@ async function releaseKey({ transact, keyTtlMs }: Ledger, namespace: string, dig
       const found = readKeyRecord(text);
       const id = only ?? idIn(found);
       // A delivered server is its owner's to deal with, so only one that never arrived is reported.
-      const put = id && (!isForwarded(id) || found?.state === 'pending') ? debtFor(namespace, id) : undefined;
+      const undelivered = found?.state === 'pending' && id === idIn(found);
+      const put = id && (!isForwarded(id) || undelivered) ? debtFor(namespace, id) : undefined;
       if (id !== idIn(found)) return { result: id, put };
       return {
         result: id,
