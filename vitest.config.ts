@@ -12,6 +12,8 @@ export default defineConfig({
     maxWorkers: 3,
     // Loading the libraries anew for each file would take a fifth of the suite's time.
     isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     projects: [
       {
         extends: true,

@@ -13,7 +13,7 @@ export const medians = (runs) =>
  * Runs each case once a round and gives its results, without those of the rounds that warm up. Taking turns gives every
  * case the same share of whatever else the machine is doing.
  */
-export async function takeTurns(cases, { rounds = 7, warmUp = 2 } = {}) {
+export async function takeTurns(cases, { rounds = 5, warmUp = 2 } = {}) {
   const results = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
   for (let round = -warmUp; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
