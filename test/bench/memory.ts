@@ -1,6 +1,7 @@
 // What a large worker holds and how soon it is ready, and what an allocation costs Redis.
 import { jsonBytes } from '@usher/model';
 import { cleanUpTo } from '../support/clean-up.ts';
+import { eventually } from '../support/processes.ts';
 import { median, memoryMb, report, rounded } from './support/figures.ts';
 import { ARENA, closedLoop, frameOf } from './support/generator.ts';
 import { benchServers, startRig } from './support/rig.ts';
@@ -23,7 +24,7 @@ async function worker(rig) {
     await rig.workers.a.ready();
     seconds.push((performance.now() - started) / 1000);
   }
-  await rig.router.hears('a');
+  await eventually(async () => (await rig.send(frame)) === 0);
   await closedLoop(() => rig.send(frame), { requests: REQUESTS });
   const [sample] = (await rig.router.rest.send('GET', '/v1/gameservers?limit=1&fieldSelector=status.state=Ready')).reply
     .items;
