@@ -7,8 +7,9 @@ import { memoryMb } from '../support/figures.ts';
 import { measure } from './measure.ts';
 
 const ALLOCATIONS = 5000;
-const ROUNDS = 10;
-const STALLS_AT = 4;
+const ROUNDS = 30;
+/** The router's heap takes about ten rounds to reach its working size. */
+const STALLS_AT = 15;
 /** So that each round sends a watcher about as much as it may fall behind. */
 const PADDING = 'x'.repeat(1200);
 
