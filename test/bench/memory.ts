@@ -11,8 +11,8 @@ const frame = frameOf(ARENA);
 
 async function redisBytes({ redis }) {
   const [, used] = /used_memory:(\d+)/.exec(await redis.command('INFO', 'memory'));
-  const log = await redis.command('MEMORY', 'USAGE', 'usher:v1:{cluster:a}:log', 'SAMPLES', 0);
-  return { used: Number(used), log };
+  const sizeOf = (key) => redis.command('MEMORY', 'USAGE', `usher:v1:{cluster:a}:${key}`, 'SAMPLES', 0);
+  return { used: Number(used), log: await sizeOf('log'), objects: await sizeOf('objects') };
 }
 
 async function worker(rig) {
@@ -41,7 +41,12 @@ async function bytesEach(rig, keyed) {
   const before = await redisBytes(rig);
   await closedLoop(() => rig.send(frame, { keyed }), { requests: REQUESTS });
   const after = await redisBytes(rig);
-  return Math.round((after.used - after.log - (before.used - before.log)) / REQUESTS);
+  const [used, log, objects] = ['used', 'log', 'objects'].map((name) => (after[name] - before[name]) / REQUESTS);
+  return {
+    'records, which expire': Math.round(used - log - objects),
+    "the server's own growth": Math.round(objects),
+    total: Math.round(used - log),
+  };
 }
 
 try {
