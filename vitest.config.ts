@@ -1,6 +1,16 @@
 import { defineConfig } from 'vitest/config';
 import { members } from './scripts/members.mjs';
 
+// Node parses these certificates as it starts, which would cost each of hundreds of processes a fifth of a second.
+const env = { NODE_EXTRA_CA_CERTS: '' };
+
+/** Real processes under load. They run apart, so that `npm test` stays under five minutes on two slow cores. */
+const UNDER_LOAD = [
+  'test/chaos/{chaos,mutants}.test.ts',
+  'test/e2e/exhaustion.test.ts',
+  'test/failure/{nats-cluster,processes,replicas}.test.ts',
+];
+
 export default defineConfig({
   resolve: { alias: members },
   test: {
@@ -20,9 +30,11 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['**/*.test.ts'],
-          exclude: ['**/node_modules', 'test/kubernetes', 'test/package'],
+          exclude: ['**/node_modules', 'test/kubernetes', 'test/package', ...UNDER_LOAD],
+          env,
         },
       },
+      { extends: true, test: { name: 'load', include: UNDER_LOAD, env } },
       { extends: true, test: { name: 'package', include: ['test/package/*.test.ts'] } },
       { extends: true, test: { name: 'kubernetes', include: ['test/kubernetes/**/*.test.ts'] } },
     ],
