@@ -80,27 +80,31 @@ test('a router that NATS does not let talk to the others still serves, and its p
   await textsOf(page, '.request .result').toEqual(['Served']);
 });
 
-test("in an outage of Redis, a confined token hears of the problem but not of Redis's address", async () => {
+test("in an outage of Redis, callers are told the cause, and only the logs have Redis's address", async () => {
   const tokens = tokensFile([
-    { name: 'operator', token: 'admin', role: 'admin' },
+    { name: 'matchmaker', token: 'matchmaker', role: 'allocate', namespaces: ['default'] },
     { name: 'team', token: 'team', role: 'read', namespaces: ['default'] },
   ]);
   const [nats, redis] = await Promise.all([startNats(), startRedis()]);
-  const [router] = await Promise.all([
+  const [router, worker] = await Promise.all([
     startRouter({ nats, redis }, ['--tokens-file', tokens.path]),
     startWorker('local', { nats, redis }),
   ]);
-  await router.ready();
+  await Promise.all([router.ready(), worker.ready()]);
   await redis.kill();
+  const ready = async () => (await router.rest.send('GET', '/ready')).reply;
+  await expect.poll(async () => (await ready()).problems.redis).toMatch(/^cannot reach Redis: connect ECONNREFUSED/);
+  const errors = [];
   for (const key of ['match-1', undefined]) {
-    expect((await router.rest.allocate({}, { key, timeoutMs: 3000, ...bearer('admin') })).code).not.toBe(0);
+    errors.push(await router.rest.allocate({}, { key, timeoutMs: 3000, ...bearer('matchmaker') }));
   }
-  const address = new URL(redis.url).host;
-  await expect.poll(async () => (await overviewOf(router, '', bearer('admin'))).problems.join()).toContain(address);
-  const confined = await overviewOf(router, '', bearer('team'));
-  expect(confined).toMatchObject({
-    problems: expect.arrayContaining([expect.stringMatching(/^redis: /)]),
+  expect(errors.map(({ code }) => code)).not.toContain(0);
+  const overview = await overviewOf(router, '', bearer('team'));
+  expect(overview).toMatchObject({
+    problems: expect.arrayContaining([expect.stringMatching(/^redis: cannot reach Redis/)]),
     requests: { length: 2 },
   });
-  expect(JSON.stringify(confined)).not.toContain(address);
+  const address = new URL(redis.url).host;
+  expect(JSON.stringify([errors, overview, await ready()])).not.toContain(address);
+  for (const service of [router, worker]) await expect.poll(() => service.output).toContain(address);
 });

@@ -64,5 +64,5 @@ test.each([
   const sentinel = await startSentinel(await startRedis(), options);
   const store = closing(new Store(backendVia([sentinel], name), log));
   await expect.poll(() => store.failure?.reason).toMatch(cause);
-  expect(store.failure.reason).toContain(`no sentinel names the primary (127.0.0.1:${sentinel.port}: `);
+  expect(store.failure.reason).toContain('no sentinel names the primary ([address]: ');
 });

@@ -9,6 +9,7 @@ import { Credentials } from '../../packages/kubernetes/src/credentials.ts';
 import { podContext, readContext } from '../../packages/kubernetes/src/kubeconfig.ts';
 import { createAuthority } from '../support/certificates.ts';
 import { cleanUp } from '../support/clean-up.ts';
+import { log } from '../support/parts.ts';
 import { tempDir } from '../support/places.ts';
 
 // The real API server caches its verdict on a token, so these tests use a stand-in that changes its mind at once.
@@ -42,7 +43,7 @@ async function connect(user, files = {}, tls = undefined) {
   };
   const dir = tempDir({ ...files, kubeconfig: kubeconfigOf(cluster, user) });
   const credentials = new Credentials(join(dir, 'kubeconfig'));
-  const api = new KubernetesApi(credentials, '/probe');
+  const api = new KubernetesApi(credentials, '/probe', log);
   cleanUp(() => {
     api.close();
     server.close().closeAllConnections();
@@ -82,14 +83,15 @@ describe('a kubeconfig', () => {
   });
 
   test('that is rewritten gives its new token, but cannot move the worker to another server', async () => {
-    const { standIn, api, cluster, write } = await connect({ token: 'one' });
+    const { standIn, api, credentials, cluster, write } = await connect({ token: 'one' });
     await api.call('/');
     standIn.accepted = ['two'];
     write('kubeconfig', kubeconfigOf(cluster, { token: 'two' }));
     await api.call('/');
     standIn.accepted = ['three'];
     write('kubeconfig', kubeconfigOf({ ...cluster, server: `${cluster.server}/other` }, { token: 'three' }));
-    await expect(api.call('/')).rejects.toThrow(/now names .*other; restart the worker/);
+    await expect(api.call('/')).rejects.toThrow(/now names .*; restart the worker/);
+    expect(credentials.problem).toMatch(/now names .*other;/);
   });
 
   test('impersonates groups as well as a user', async () => {

@@ -1,5 +1,5 @@
 import { type Log, sleep, throttledWarn, type Warn } from '@usher/runtime';
-import { messageOf } from '@usher/util';
+import { messageOf, withoutAddresses } from '@usher/util';
 import type { ServerInfo } from 'nats';
 import { firstSteady } from './nats-return.ts';
 import { type NatsOptions, type NatsServer, NatsServers } from './nats-servers.ts';
@@ -161,7 +161,8 @@ export class NatsTransport implements Transport {
   #setProblem(problem: string | undefined): void {
     if (this.#closed) return;
     const changed = !problem !== !this.problem;
-    this.problem = problem;
+    // Callers are told the problem, so only the log has its addresses.
+    this.problem = problem && withoutAddresses(problem);
     if (problem) this.#warn(problem, {}, problem);
     if (changed) this.#statusListener();
   }

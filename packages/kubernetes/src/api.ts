@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { sleep, VERSION } from '@usher/runtime';
+import { type Log, sleep, throttledWarn, VERSION, type Warn } from '@usher/runtime';
 import { BackendError } from '@usher/store';
 import { messageOf } from '@usher/util';
 import type { Credentials } from './credentials.ts';
@@ -52,11 +52,13 @@ export class KubernetesApi {
   /** Every answer and every watch event counts as a sign of life. */
   readonly liveness: Liveness;
   readonly #credentials: Credentials;
+  readonly #warn: Warn;
   readonly #running = new Set<AbortController>();
   #closed = false;
 
   /** `probePath` names an object to ask for when nothing else has been heard. It need not exist. */
-  constructor(credentials: Credentials, probePath: string) {
+  constructor(credentials: Credentials, probePath: string, log: Log) {
+    this.#warn = throttledWarn(log);
     this.#credentials = credentials;
     this.liveness = new Liveness(() => this.call(probePath, { timeoutMs: PROBE_TIMEOUT_MS, deadline: 0 }));
   }
@@ -100,12 +102,13 @@ export class KubernetesApi {
     try {
       return await read(await this.#sendWithRetries(path, options, request.signal));
     } catch (caught) {
-      if (caught instanceof BackendError) throw caught;
+      if (caught instanceof BackendError) throw caught.logAddresses(this.#warn);
       this.#credentials.dropIdleConnections();
       const { code = '', message } = caught as NodeJS.ErrnoException;
       const cause = request.signal.aborted ? messageOf(request.signal.reason) : message || code;
       const outcome = neverConnected(caught) ? 'unreachable' : 'unknown';
-      throw new BackendError(outcome, `cannot reach Kubernetes at ${this.#credentials.server}: ${cause}`);
+      const error = new BackendError(outcome, `cannot reach Kubernetes at ${this.#credentials.server}: ${cause}`);
+      throw error.logAddresses(this.#warn);
     } finally {
       clearTimeout(timer);
       this.#running.delete(request);

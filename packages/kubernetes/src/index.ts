@@ -34,7 +34,8 @@ export interface KubernetesCluster {
 export function connectKubernetes({ openRecords, kubeconfig, namespaces, log }: KubernetesOptions): KubernetesCluster {
   const credentials = new Credentials(kubeconfig);
   // Asking for a server that does not exist is the cheapest request that goes through credentials, RBAC and etcd.
-  const api = new KubernetesApi(credentials, pathOf('GameServer', namespaces?.[0] ?? DEFAULT_NAMESPACE, 'usher-probe'));
+  const probePath = pathOf('GameServer', namespaces?.[0] ?? DEFAULT_NAMESPACE, 'usher-probe');
+  const api = new KubernetesApi(credentials, probePath, log);
   const objects = new Objects(api, namespaces, log);
   const records = new Records(openRecords());
   return {

@@ -1,5 +1,7 @@
 import { Code, UsherError } from '@usher/model';
 import type { ChangePage, Commit, EntryPage, Group, Position } from '@usher/protocol';
+import type { Warn } from '@usher/runtime';
+import { withoutAddresses } from '@usher/util';
 
 /** What a backend knows of faults that do not stop it from being read. */
 export interface BackendHealth {
@@ -44,12 +46,21 @@ export interface Backend {
   close(): Promise<void>;
 }
 
+/** Its message reaches callers, the history and `/ready`, so the addresses of Usher's own servers are taken out of it. */
 export class BackendError extends UsherError {
   /** `unreachable`: certainly nothing was written. */
   readonly outcome: 'unreachable' | 'unknown';
+  readonly #wholeText: string;
 
   constructor(outcome: 'unreachable' | 'unknown', message: string) {
-    super(Code.Unavailable, message);
+    super(Code.Unavailable, withoutAddresses(message));
     this.outcome = outcome;
+    this.#wholeText = message;
+  }
+
+  /** Gives operators the whole text, if the message lacks part of it. */
+  logAddresses(warn: Warn): this {
+    if (this.#wholeText !== this.message) warn('addresses', { error: this.#wholeText }, 'a call to the backend failed');
+    return this;
   }
 }

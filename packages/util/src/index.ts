@@ -1,3 +1,4 @@
+export * from './addresses.ts';
 export * from './bytes.ts';
 export * from './dictionaries.ts';
 export * from './durations.ts';

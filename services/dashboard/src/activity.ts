@@ -1,4 +1,3 @@
-import { withoutFaultText } from './fault-text.ts';
 import { KEPT_SECONDS, Rates, type Spans, spansOf, type Tally, type TallyCounts } from './rates.ts';
 import { RequestEntry } from './request-entry.ts';
 import { RingBuffer } from './ring-buffer.ts';
@@ -99,7 +98,7 @@ export class Activity {
         .slice(0, KEPT_REQUESTS);
     return REQUEST_RESULTS.flatMap(latest)
       .sort(newest)
-      .map(({ view }) => (scope.unconfined ? view : withoutFaultText(view)));
+      .map(({ view }) => view);
   }
 
   /** Once MAX_NAMESPACES is reached, forgets the namespaces without recent traffic, to make room for others. */

@@ -25,6 +25,7 @@ function viewOf(facts: ClusterFacts, scope: Scope): ClusterView {
     condition: conditionOf(facts, fleets),
     breaker,
     drained,
+    // The attempt that failed last may have been another namespace's, and its fault may name that one's servers.
     fault: scope.unconfined ? fault : undefined,
     workers: workers.length,
     endpoints: endpoints.map((endpoint) => endpoint.breaker),

@@ -15,7 +15,6 @@ import type { ClusterFleets, ClusterView, Overview, SplitView } from './views.ts
 /** A forecast is the costliest part of an overview, so all open pages share one for this long. */
 const FORECAST_MS = 3000;
 const MAX_SPLITS = 50;
-const WITHHELD = 'it has a problem, whose details need a token that is not confined to namespaces';
 
 interface Query {
   readonly namespace?: string;
@@ -54,7 +53,7 @@ export class Dashboard {
       localCluster,
       routers: this.#peers.routers,
       problems: Object.entries(readiness().problems).flatMap(([part, problem]) =>
-        problem ? `${part}: ${scope.unconfined ? problem : WITHHELD}` : [],
+        problem ? `${part}: ${problem}` : [],
       ),
       namespaces: [...namespaces].filter((name) => caller.sees(name)).sort(),
       clusters: clusters.map((cluster) => ({ ...cluster, since: sinceOf(cluster) })),

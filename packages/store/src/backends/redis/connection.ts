@@ -96,8 +96,10 @@ export class RedisConnection {
         return await commands();
       } catch (caught) {
         const reply = errorReplyOf(caught);
-        if (!reply) throw this.#silence(caught);
-        if (!this.#follow(reply) || performance.now() > giveUpAt) throw rejectionOf(reply, this.#adviceOn(reply));
+        if (!reply) throw this.#silence(caught).logAddresses(this.#warn);
+        if (!this.#follow(reply) || performance.now() > giveUpAt) {
+          throw rejectionOf(reply, this.#adviceOn(reply)).logAddresses(this.#warn);
+        }
       }
       await sleep(REDIRECT.pauseMs);
     }
@@ -112,7 +114,8 @@ export class RedisConnection {
   async #arrival(timeoutMs: number): Promise<void> {
     await this.#moved.until(() => this.#state === 'up' || this.#state === 'down', timeoutMs);
     if (this.#state === 'up') return;
-    throw new BackendError('unreachable', `cannot reach Redis: ${this.#sentinels?.problem ?? this.#lastError}`);
+    const cause = this.#sentinels?.problem ?? this.#lastError;
+    throw new BackendError('unreachable', `cannot reach Redis: ${cause}`).logAddresses(this.#warn);
   }
 
   /** The old primary may be frozen, or may go on taking writes that will be lost, so nothing more is asked of it. */
