@@ -50,6 +50,18 @@ describe.each(SEEDS)('with seed %i', (seed) => {
     expect(world.refused).toBe(0);
   });
 
+  test('a stray request that names a cluster does not make its loss unsurvivable, and a steady load does', () => {
+    const world = settled(TWO_REGIONS, [EU, US]);
+    const pinned = { order: ['eu'], pinned: true };
+    world.burst(1, pinned);
+    world.run(10);
+    const reason = 'the few requests that name eu as their cluster would fail';
+    expect(forecast(world, 'eu')).toMatchObject({ survivable: true, short: 0, reason });
+    world.traffic.push({ ...pinned, perSecond: 1 });
+    world.run(60);
+    expect(forecast(world, 'eu')).toMatchObject({ survivable: false, reason: 'some requests can use no other cluster' });
+  });
+
   test('the forecast names the limit that is in the way', () => {
     const world = settled({ clusters: [roomy('eu'), { name: 'us', maxReplicas: 700 }] }, [EU, US]);
     const { survivable, short, reason } = forecast(world, 'eu');

@@ -44,7 +44,7 @@ class SimulatedFleet {
 
 export class World {
   second = 0;
-  /** Each is `{ order, perSecond }`, and optionally `waits`, `unseen` and the `router` that gets its requests. */
+  /** Each is `{ order, perSecond }`, and optionally `waits`, `unseen`, `pinned` and the `router` that gets its requests. */
   traffic = [];
   refused = 0;
   slowestWait = 0;
@@ -164,7 +164,7 @@ export class World {
       else this.refused++;
 
       const report = request.unseen ? undefined : reports[request.router];
-      const order = keyOf(request.order);
+      const order = keyOf(request);
       const count = (fleet, field) => {
         const known = report?.counts.find((each) => each.fleet === fleet && each.order === order);
         if (known) known[field]++;
@@ -187,7 +187,7 @@ export class World {
     const now = 1000 * this.second;
     const clusters = Object.values(this.clusters);
     const live = clusters.filter((cluster) => cluster.live);
-    const policyOrder = keyOf(Object.keys(this.clusters));
+    const policyOrder = keyOf({ order: Object.keys(this.clusters) });
     for (const [index, planner] of this.routers.entries()) {
       for (const [from, report] of reports.entries())
         if (this.gossip || from === index) planner.hear(`${from}`, report, now);
@@ -212,4 +212,8 @@ export class World {
   }
 }
 
-const keyOf = (order) => orderOf(order.map((cluster, priority) => ({ cluster, priority, weight: 1 })));
+const keyOf = ({ order, pinned }) =>
+  orderOf(
+    order.map((cluster, priority) => ({ cluster, priority, weight: 1 })),
+    pinned && { cluster: order[0] },
+  );

@@ -12,7 +12,7 @@ const plane = useControlPlane();
 test('the dashboard shows a Kubernetes cluster running out, and its matches moving to a forwarded one', async () => {
   const namespace = 'games';
   await plane.create(...gameServers('arena', 2, { namespace, labels: { 'agones.dev/fleet': 'arena' } }));
-  await plane.create(fleet('arena', namespace, 2), fleet('duel', namespace, 3));
+  await plane.create(fleet('arena', namespace, 2));
   const allocator = await startAllocator({ tls: false });
   const { router, addWorker } = await startRouterOver(plane);
   await addWorker();
@@ -31,10 +31,13 @@ test('the dashboard shows a Kubernetes cluster running out, and its matches movi
   await textOf(page, '#changes').toContain('arena in k8s ran out of Ready servers');
   await textOf(page, '#requests').toMatch(/k8s (full|skipped)\s+agones served\s+agones-0/);
 
+  // No controller runs here, so this fleet never gets a server.
+  await plane.create(fleet('duel', namespace, 3));
+  await page.getByText('Fleet duel in k8s is short of 3 servers').waitFor();
   await follow(page, 'Fleets');
   await rowsOf(page, 'Fleets of k8s').toEqual([
-    'games/arena | None Ready | 2 | 2 | 0 | – | –',
-    'games/duel | None Ready | 3 | 0 | 0 | – | –',
+    'games/arena | None Ready | 2 | 2 | 0 | 0 | –',
+    'games/duel | Short by 3 | 3 | 0 | 0 | 0 | –',
   ]);
   await textOf(page, '#fleets [aria-label=agones]').toContain('behind an Agones allocator');
   await follow(page, 'games/arena');

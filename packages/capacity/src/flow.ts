@@ -1,5 +1,6 @@
 import type { ClusterBounds } from '@usher/model';
 import { sum } from './arithmetic.ts';
+import type { Tier } from './order.ts';
 import { type ClusterState, type FleetState, isOpen, type Loss, type Situation } from './situation.ts';
 
 /** Rates below this are rounding errors. */
@@ -77,7 +78,7 @@ export class Flow {
   constructor({ spec, clusters, groups }: Situation, fleetIndex: number) {
     this.sites = clusters.map((cluster) => new Site(cluster, cluster.fleets[fleetIndex] as FleetState));
     const byName = new Map(this.sites.map((site) => [site.cluster.name, site]));
-    const membersOf = (tier: readonly (readonly [string, number])[]) =>
+    const membersOf = (tier: Tier) =>
       tier.filter(([name]) => byName.has(name)).map(([name, weight]) => ({ site: byName.get(name) as Site, weight }));
     this.streams = groups
       .filter(({ fleet }) => fleet === spec.fleets[fleetIndex]?.name)

@@ -1,11 +1,27 @@
 import type { ClusterBounds, LossForecast } from '@usher/model';
 import { sum } from './arithmetic.ts';
 import { Flow, type Intake, NEGLIGIBLE, type Site } from './flow.ts';
+import { pinnedTo } from './order.ts';
 import { isOpen, type Loss, type Situation } from './situation.ts';
+
+/** Fewer requests a second than this that name one cluster, such as an operator's checks, are not part of its load. */
+const STRAY_RATE = 0.2;
 
 interface Shortage {
   readonly servers: number;
   readonly reason: string;
+}
+
+/** Leaves out the stray requests. They can use no other cluster, so a single one would make that loss unsurvivable. */
+function withoutStrays(situation: Situation): { situation: Situation; strayClusters: Set<string> } {
+  const rates = new Map<string, number>();
+  for (const { order, rate } of situation.groups) {
+    const cluster = pinnedTo(order);
+    if (cluster && rate > 0) rates.set(cluster, (rates.get(cluster) ?? 0) + rate);
+  }
+  const strayClusters = new Set([...rates].flatMap(([cluster, rate]) => (rate < STRAY_RATE ? cluster : [])));
+  const groups = situation.groups.filter(({ order }) => !strayClusters.has(pinnedTo(order) ?? ''));
+  return { situation: { ...situation, groups }, strayClusters };
 }
 
 function obstacleAt({ cluster: { name }, fleet, bounds, state }: Site): string {
@@ -43,7 +59,8 @@ function lackOfSpare({ sites }: Flow): Shortage[] {
 }
 
 /** Says of each loss whether the other clusters could take its demand, both at once and for good. */
-export function forecastLosses(situation: Situation, losses: readonly Loss[]): LossForecast[] {
+export function forecastLosses(observed: Situation, losses: readonly Loss[]): LossForecast[] {
+  const { situation, strayClusters } = withoutStrays(observed);
   const { spec, clusters } = situation;
   const flows = spec.fleets.map((_, index) => new Flow(situation, index));
   const rate = sum(flows, (flow) => flow.rate);
@@ -70,12 +87,15 @@ export function forecastLosses(situation: Situation, losses: readonly Loss[]): L
       .map(({ name: cluster }, index) => ({ cluster, gain: gainAt(index) }))
       .filter(({ gain }) => gain > NEGLIGIBLE)
       .map(({ cluster, gain }) => ({ cluster, perSecond: Number(gain.toPrecision(3)) }));
+    const remarks = loss.clusters
+      .filter(({ name }) => strayClusters.has(name))
+      .map(({ name }) => `the few requests that name ${name} as their cluster would fail`);
     return {
       name: loss.name,
       survivable: shortages.length === 0,
       movesTo,
       short: Math.ceil(sum(shortages, ({ servers }) => servers)),
-      reason: [...new Set(shortages.map(({ reason }) => reason))].join('; ') || undefined,
+      reason: [...new Set(shortages.map(({ reason }) => reason)), ...remarks].join('; ') || undefined,
     };
   });
 }

@@ -3,8 +3,8 @@ import { loosestLimit, type PlacementOptions, type Target, worstIn } from '@ushe
 /** Requests that differ only beyond this many tiers are one group. */
 const MAX_LATENCY_TIERS = 8;
 
-/** Clusters that share a request by weight. */
-export type Tier = readonly (readonly [cluster: string, weight: number])[];
+/** Clusters that share a request by weight. `pinned` marks the one cluster that a request has named. */
+export type Tier = readonly (readonly [cluster: string, weight: number, pinned?: true])[];
 /** The clusters that a request may use, best first, whatever their health. */
 export type Order = readonly Tier[];
 /** An Order as JSON. Requests with the same key form one group. */
@@ -36,7 +36,10 @@ const policyOrders = new WeakMap<readonly Target[], OrderKey>();
 
 /** Returns the order in which routing would try the targets if all were healthy and none were drained. */
 export function orderOf(targets: readonly Target[], placement?: PlacementOptions): OrderKey {
-  if (placement?.cluster) return JSON.stringify(byPriority(targets.filter((it) => it.cluster === placement.cluster)));
+  if (placement?.cluster) {
+    const isOffered = targets.some(({ cluster }) => cluster === placement.cluster);
+    return JSON.stringify(isOffered ? [[[placement.cluster, 1, true]]] : []);
+  }
   if (placement?.players.length) return JSON.stringify(byLatency(targets, placement));
   let key = policyOrders.get(targets);
   if (!key) {
@@ -44,6 +47,12 @@ export function orderOf(targets: readonly Target[], placement?: PlacementOptions
     policyOrders.set(targets, key);
   }
   return key;
+}
+
+/** Gives the cluster that the requests with this order have named, if they have. */
+export function pinnedTo(order: Order): string | undefined {
+  const [cluster, , pinned] = order[0]?.[0] ?? [];
+  return pinned && cluster;
 }
 
 /** The order of demand that only a cluster saw: that cluster, and then the others as the policies have them. */

@@ -108,7 +108,7 @@ export interface LossForecast {
   readonly movesTo: readonly { readonly cluster: string; readonly perSecond: number }[];
   /** How many servers would be missing. */
   readonly short: number;
-  /** What is in the way, if the loss cannot be survived. */
+  /** What is in the way if the loss cannot be survived, and which stray requests would fail even if it can. */
   readonly reason?: string;
 }
 

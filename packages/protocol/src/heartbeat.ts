@@ -34,7 +34,7 @@ export interface Heartbeat {
   readonly keepsSpare?: boolean;
   /** The capacity is omitted when it would not fit in a message. */
   readonly namespaces?: readonly NamespaceCapacity[];
-  /** The fleets that Usher keeps. They are omitted whenever the capacity is. */
+  /** The cluster's Fleet objects. They are omitted whenever the capacity is. */
   readonly fleets?: readonly FleetSupply[];
 }
 
@@ -58,8 +58,7 @@ const isHostFault = (value: unknown): boolean =>
 const isFleetSupply = (value: unknown): boolean =>
   hasTexts(value, 'namespace', 'name') &&
   Number.isFinite(value.starting) &&
-  Number.isFinite(value.freeSlots) &&
-  [value.desired, value.replicas].every((count) => count === undefined || Number.isFinite(count)) &&
+  [value.freeSlots, value.desired, value.replicas].every((count) => count === undefined || Number.isFinite(count)) &&
   Array.isArray(value.hostFaults) &&
   value.hostFaults.every(isHostFault);
 

@@ -128,11 +128,11 @@ export interface FleetSupply {
   readonly name: string;
   /** Servers that are on their way to Ready. */
   readonly starting: number;
-  /** How many more servers the hosts that are in service have room for. */
-  readonly freeSlots: number;
+  /** How many more servers the hosts that are in service have room for. It is unknown in Kubernetes. */
+  readonly freeSlots?: number;
   /** The size that the fleet is asked for. An older worker gives neither this nor `replicas`. */
   readonly desired?: number;
-  /** The servers that count towards that size. */
+  /** The servers that count towards that size. In Kubernetes, one that is overdue for a node does not. */
   readonly replicas?: number;
   /** The first few of the fleet's faulty hosts. */
   readonly hostFaults: readonly HostFault[];

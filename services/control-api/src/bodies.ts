@@ -72,7 +72,7 @@ const CLUSTER = z
         namespace: text,
         name: text,
         starting: count,
-        freeSlots: count,
+        freeSlots: count.describe('It is absent for a fleet in Kubernetes').optional(),
         desired: count.describe('The size that the fleet is asked for').optional(),
         replicas: count.optional(),
         hostFaults: rows({ nodeName: text, state: z.enum(['silent', 'crash-looping']), lastExit }),

@@ -20,8 +20,8 @@ function conditionOf({ ready, missing, desired }: Omit<FleetView, 'condition'>, 
   return desired === 0 || spare === 0 ? 'resting' : 'out';
 }
 
-/** Joins a heartbeat's counts of servers, what it says of the fleets that Usher keeps, and the plan's spares. */
-function fleetsOf({ capacity, fleets: kept = [] }: Cluster['status'], targets: readonly SpareTarget[]): FleetView[] {
+/** Joins a heartbeat's counts of servers, what it says of each Fleet object, and the plan's spares. */
+function fleetsOf({ capacity, fleets: supplies = [] }: Cluster['status'], targets: readonly SpareTarget[]): FleetView[] {
   const spares = new Map(
     targets.flatMap(({ namespace, fleets }) => fleets.map(({ name, spare }) => [fleetKey({ namespace, name }), spare])),
   );
@@ -29,10 +29,10 @@ function fleetsOf({ capacity, fleets: kept = [] }: Cluster['status'], targets: r
   for (const { namespace, fleet: name, ready, allocated } of capacity) {
     fleets.set(fleetKey({ namespace, name }), { namespace, name, ready, allocated, missing: 0, hostFaults: [] });
   }
-  for (const { namespace, name, starting, freeSlots, desired, replicas, hostFaults } of kept) {
+  for (const { namespace, name, starting, freeSlots, desired, replicas, hostFaults } of supplies) {
     const key = fleetKey({ namespace, name });
     const { ready = 0, allocated = 0 } = fleets.get(key) ?? {};
-    const isStuck = freeSlots === 0 && desired !== undefined && replicas !== undefined;
+    const isStuck = !freeSlots && desired !== undefined && replicas !== undefined;
     const missing = isStuck ? Math.max(0, desired - replicas) : 0;
     fleets.set(key, { namespace, name, ready, allocated, starting, freeSlots, desired, missing, hostFaults });
   }

@@ -1,11 +1,9 @@
-import { type Fleet, HOST_STATES, type HostResource, type Requirement, type Resource } from '@usher/model';
-import { fleetKey } from './facts.ts';
+import { HOST_STATES, type HostResource, type Requirement } from '@usher/model';
 import type { Scope } from './scope.ts';
 import type { ClusterReader } from './sources.ts';
-import type { ClusterFleets, ClusterView, FleetView, HostView } from './views.ts';
+import type { ClusterFleets, ClusterView, HostView } from './views.ts';
 
 const CALL_MS = 3000;
-const MAX_FLEETS = 200;
 /** The most hosts to list of each group. */
 const MAX_HOSTS = 50;
 /** Each group is asked for on its own, so that a dead host is listed however many healthy ones come before it. */
@@ -14,42 +12,22 @@ const HOST_GROUPS = [FAULTS, HOST_STATES.filter((state) => state !== 'ready' && 
 
 const oneOf = (key: string, values: readonly string[]): Requirement => ({ key, operator: 'In', values });
 
-/** A Kubernetes worker's heartbeat has no sizes, and omits a fleet that has no server. Its Fleet objects have both. */
-function withObjects(fleets: readonly FleetView[], objects: readonly Fleet[]): FleetView[] {
-  const all = new Map(fleets.map((fleet) => [fleetKey(fleet), fleet]));
-  for (const { metadata, spec } of objects) {
-    const { namespace, name } = metadata;
-    const condition = spec.replicas === 0 ? 'resting' : 'out';
-    const empty = { namespace, name, condition, ready: 0, allocated: 0, missing: 0, hostFaults: [] } as const;
-    all.set(fleetKey(metadata), { ...(all.get(fleetKey(metadata)) ?? empty), desired: spec.replicas });
-  }
-  return [...all.values()];
-}
-
-/** Adds to a cluster's fleets what only its worker can tell. */
+/** Adds a cluster's hosts to its fleets. Only its worker can list them. */
 export async function listFleets(clusters: ClusterReader, view: ClusterView, scope: Scope): Promise<ClusterFleets> {
   const { name, condition, fleets, endpoints, workers } = view;
   const known = { name, condition, fleets, forwarded: endpoints.length > 0 && workers === 0, moreHosts: false };
   if (!fleets) return known;
   const namespaces = scope.listedIn(name);
-  async function list<T extends Resource>(kind: string, limit: number, ...given: Requirement[]) {
-    const fields = namespaces ? [...given, oneOf('metadata.namespace', namespaces)] : given;
-    const { entries, cursor } = await clusters.link(name).call('list', { selection: { kind, fields }, limit }, CALL_MS);
-    return { objects: entries.map(({ object }) => object as T), more: cursor !== undefined };
+  const within = namespaces ? [oneOf('metadata.namespace', namespaces)] : [];
+  function listHosts(states: readonly string[]) {
+    const selection = { kind: 'Host', fields: [oneOf('status.state', states), ...within] };
+    return clusters.link(name).call('list', { selection, limit: MAX_HOSTS }, CALL_MS);
   }
 
-  try {
-    const needsObjects = fleets.every(({ desired }) => desired === undefined);
-    const [stored, groups] = await Promise.all([
-      needsObjects ? list<Fleet>('Fleet', MAX_FLEETS) : undefined,
-      Promise.all(HOST_GROUPS.map((states) => list<HostResource>('Host', MAX_HOSTS, oneOf('status.state', states)))),
-    ]);
-    const hosts = groups
-      .flatMap(({ objects }) => objects)
-      .map(({ metadata, status }): HostView => ({ ...status, namespace: metadata.namespace, name: metadata.name }));
-    const moreHosts = groups.some(({ more }) => more);
-    return { ...known, fleets: withObjects(fleets, stored?.objects ?? []), hosts, moreHosts };
-  } catch {
-    return known;
-  }
+  const pages = await Promise.all(HOST_GROUPS.map(listHosts)).catch(() => undefined);
+  if (!pages) return known;
+  const hosts = pages
+    .flatMap(({ entries }) => entries.map(({ object }) => object as HostResource))
+    .map(({ metadata, status }): HostView => ({ ...status, namespace: metadata.namespace, name: metadata.name }));
+  return { ...known, hosts, moreHosts: pages.some(({ cursor }) => cursor !== undefined) };
 }

@@ -5,12 +5,12 @@ import type { HostStatus } from '@usher/model';
 import type { BreakerState, HostFault, Report } from '@usher/protocol';
 
 /**
- * A `short` fleet is below its size and has no free slot. One that is `out` has no Ready server, and one that is
- * `resting` is meant to have none.
+ * A `short` fleet is below its size and has no room to grow, on its hosts or in Kubernetes. One that is `out` has no
+ * Ready server, and one that is `resting` is meant to have none.
  */
 export type FleetCondition = 'short' | 'out' | 'resting' | 'serving';
 
-/** One fleet in one cluster. The optional counts are known only for the fleets that Usher keeps. */
+/** One fleet in one cluster. The optional counts are known only if there is a Fleet object. */
 export interface FleetView {
   readonly namespace: string;
   /** The name is empty for the servers that are in no fleet. */

@@ -5,6 +5,7 @@ import type { FleetSupply } from '@usher/protocol';
 import type { Log } from '@usher/runtime';
 import { checkWritable, type Store } from '@usher/store';
 import type { StoreCalls } from '../store-calls.ts';
+import { AgonesSupply } from './agones-supply.ts';
 import { FleetController } from './fleet-controller.ts';
 import { FleetIndex, fleetKey, ownerKeyOf } from './fleet-index.ts';
 import { HOST_WATCH, readHostMessage, SERVER_EVENTS } from './host-messages.ts';
@@ -35,6 +36,7 @@ export class FleetService {
   readonly #options: FleetServiceOptions;
   readonly #index: FleetIndex;
   readonly #watches: HostWatches;
+  readonly #agones = new AgonesSupply();
   #controller: FleetController | undefined;
   #monitor: HostMonitor | undefined;
 
@@ -44,10 +46,13 @@ export class FleetService {
     this.#watches = new HostWatches(options.store, this.#index);
   }
 
-  /** Starts keeping the fleets. The store must have loaded. */
+  /** Starts keeping the fleets or, if Agones does that, following them. The store must have loaded. */
   start(): void {
-    const { readOnly, hostTimeouts: timeouts = HOST_TIMEOUTS } = this.#options;
-    if (readOnly) return;
+    const { store, readOnly, hostTimeouts: timeouts = HOST_TIMEOUTS } = this.#options;
+    if (readOnly) {
+      store.follow((event) => this.#agones.take(event));
+      return;
+    }
     const parts = { ...this.#options, index: this.#index, timeouts };
     this.#controller = new FleetController(parts);
     this.#monitor = new HostMonitor({ ...parts, controller: this.#controller });
@@ -63,7 +68,7 @@ export class FleetService {
   }
 
   supply(): FleetSupply[] {
-    return this.#controller?.supply() ?? [];
+    return (this.#controller ?? this.#agones).supply();
   }
 
   /** The calls that hosts make. */

@@ -36,7 +36,7 @@ export function answerLoss(
     moves.length > 0
       ? `Its new matches would go to ${listed(moves)}.`
       : 'No new matches go there now, so none would move.';
-  return { tone: 'good', answer: 'Yes', why };
+  return { tone: 'good', answer: 'Yes', why: reason ? `${why} But ${reason}.` : why };
 }
 
 /** Gives each build the share that its weight asks for, and the share that it has of the latest matches, if any. */

@@ -99,7 +99,7 @@ const CHANGES: Record<ChangeType, readonly [Tone, string]> = {
   undrained: ['info', 'was undrained'],
   open: ['bad', 'had its breaker opened'],
   closed: ['good', 'had its breaker closed'],
-  short: ['warn', 'fell short of its size, with no free slot'],
+  short: ['warn', 'fell short of its size, with no room for more servers'],
   out: ['warn', 'ran out of Ready servers'],
   filled: ['good', 'is no longer short of servers'],
   ready: ['good', 'has Ready servers'],
