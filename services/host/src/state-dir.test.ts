@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanUp } from '../../../test/support/clean-up.ts';
 import { gameServer } from '../../../test/support/objects.ts';
-import { closing, log } from '../../../test/support/parts.ts';
+import { closing, log, recordingLog } from '../../../test/support/parts.ts';
 import { tempDir } from '../../../test/support/places.ts';
 import { GameProcess } from './processes/game-process.ts';
 import { isRunning } from './processes/identity.ts';
@@ -26,7 +26,7 @@ async function folderWith(...processes) {
   const dir = await StateDir.open(path, OWNER, log);
   for (const process of processes) {
     const base = gameServer('arena-0');
-    base.metadata.uid = randomUUID();
+    Object.assign(base.metadata, { uid: randomUUID(), annotations: { 'usher.dev/host': dir.hostName } });
     dir.save({ base, pending: [], process, sdkPorts: { grpcPort: 1, httpPort: 2 } });
   }
   await dir.close();
@@ -64,4 +64,34 @@ test("a host keeps the folder's name only on the system where the earlier host r
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), system: 'another container' }));
   expect(closing(await StateDir.open(here.path, OWNER, log)).hostName).toBe(here.hostName);
   expect(closing(await StateDir.open(elsewhere.path, OWNER, log)).hostName).not.toBe(elsewhere.hostName);
+});
+
+function rewriteRecord(path, change) {
+  const [name] = readdirSync(join(path, 'servers'));
+  const file = join(path, 'servers', name);
+  writeFileSync(file, change(readFileSync(file, 'utf8')));
+  return file;
+}
+
+test.each([
+  ['cut short', (text) => text.slice(0, 50)],
+  ['without its process', (text) => JSON.stringify({ ...JSON.parse(text), process: undefined })],
+])('a record that is %s is set aside with a warning, and the others are adopted', async (_, damage) => {
+  const { path } = await folderWith(sleeper(), sleeper());
+  const file = rewriteRecord(path, damage);
+  const { lines, log } = recordingLog();
+  expect(closing(await StateDir.open(path, OWNER, log)).running).toHaveLength(1);
+  expect(lines).toMatchObject([{ file: `${file}.damaged` }]);
+});
+
+test('a record that an editor saved with a byte-order mark is adopted', async () => {
+  const { path } = await folderWith(sleeper());
+  rewriteRecord(path, (text) => `\uFEFF${text}\r\n`);
+  expect(closing(await StateDir.open(path, OWNER, log)).running).toHaveLength(1);
+});
+
+test('a host whose host.json is damaged keeps the name that its running servers know it by', async () => {
+  const { path, hostName } = await folderWith(sleeper());
+  writeFileSync(join(path, 'host.json'), '');
+  expect(closing(await StateDir.open(path, OWNER, log)).hostName).toBe(hostName);
 });

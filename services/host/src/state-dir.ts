@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
-import { Code, isGameServer, UsherError } from '@usher/model';
+import { hostOf } from '@usher/fleet';
+import { Code, SERVER_STATES, UsherError } from '@usher/model';
 import { type Log, throttledWarn, type Warn } from '@usher/runtime';
 import { isDictionary, messageOf, quote } from '@usher/util';
+import { z } from 'zod';
 import type { LocalState } from './local-server.ts';
 import type { SdkPorts } from './processes/command.ts';
 import { isRunning, type ProcessIdentity, systemId } from './processes/identity.ts';
@@ -42,17 +44,40 @@ function writeJson(path: string, value: object): void {
   renameSync(`${path}.new`, path);
 }
 
-/** Returns undefined for a file that is missing, or that a crash of the machine cut short. */
-function readJson(path: string): Record<string, unknown> | undefined {
-  let value: unknown;
+const text = z.string().min(1);
+
+const HOST_FILE = z.looseObject({ name: text, cluster: text, namespace: text, fleet: text, nodeName: text });
+
+/** Checks the fields that adoption relies on. */
+const RECORD_FILE = z.looseObject({
+  base: z.looseObject({
+    kind: z.literal('GameServer'),
+    metadata: z.looseObject({ name: text, namespace: text, uid: text }),
+    status: z.looseObject({ state: z.enum(SERVER_STATES) }),
+  }),
+  pending: z.array(z.unknown()),
+  process: z.looseObject({ pid: z.int().positive(), started: text }),
+  sdkPorts: z.looseObject({ grpcPort: z.int(), httpPort: z.int() }),
+});
+
+/**
+ * Returns undefined for a file that is missing or damaged. A crash of the machine can cut a file short, so a damaged
+ * one must not stop the host. It is set aside instead, with a warning.
+ */
+function readJson<T>(path: string, schema: z.ZodType<T>, log: Log): T | undefined {
+  if (!existsSync(path)) return undefined;
   try {
-    value = JSON.parse(readFileSync(path, 'utf8'));
+    const value: unknown = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    if (!isDictionary(value) || value.v !== FORMAT)
+      throw new Error(`${path} is not in a format that this release knows`);
+    return schema.parse(value);
   } catch (caught) {
-    if (caught instanceof SyntaxError || (caught as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw caught;
+    if (!(caught instanceof SyntaxError || caught instanceof z.ZodError)) throw caught;
+    const [file, error] = [`${path}.damaged`, caught instanceof z.ZodError ? z.prettifyError(caught) : caught.message];
+    renameSync(path, file);
+    log.warn({ file, error }, 'set aside a damaged file of --state-dir; a process that it records is not adopted');
+    return undefined;
   }
-  if (isDictionary(value) && value.v === FORMAT) return value;
-  throw new Error(`${path} is not in a format that this release knows`);
 }
 
 /** The kernel frees an abstract socket when its process ends in any way, so this lock is never left behind. */
@@ -94,10 +119,11 @@ export class StateDir {
     this.#warn = throttledWarn(log);
     this.#serverFolder = join(path, 'servers');
     this.logFolder = join(path, 'logs');
-    const earlier = readJson(join(path, 'host.json')) ?? {};
-    const differing = Object.entries(owner).find(([field, value]) => earlier[field] !== value);
-    this.running = this.#keepRunning();
-    if (differing && earlier.name && this.running.length > 0) {
+    const earlier = readJson(join(path, 'host.json'), HOST_FILE, log);
+    const differing = earlier && Object.entries(owner).find(([field, value]) => earlier[field] !== value);
+    this.running = this.#keepRunning(log);
+    const [adopted] = this.running;
+    if (differing && adopted) {
       const [field, value] = differing;
       throw new Error(
         `its servers are still running with the ${field} ${quote(String(earlier[field]))}, not ${quote(value)}`,
@@ -106,8 +132,10 @@ export class StateDir {
     // The lock does not reach another container or a copy of the folder, where the earlier host may still be running.
     // Two hosts with one name would each end the other's servers.
     const system = systemId();
-    const isSameHost = !differing && (earlier.system === system || this.running.length > 0);
-    this.hostName = isSameHost ? String(earlier.name) : newHostName(owner.nodeName);
+    const isSameHost = adopted !== undefined || (!differing && earlier?.system === system);
+    // The servers name their host too, so their matches outlast the loss of host.json.
+    const earlierName = earlier?.name ?? (adopted && hostOf(adopted.base));
+    this.hostName = (isSameHost && earlierName) || newHostName(owner.nodeName);
     writeJson(join(path, 'host.json'), { ...owner, name: this.hostName, system });
   }
 
@@ -127,13 +155,13 @@ export class StateDir {
     return join(this.#serverFolder, `${encodeURIComponent(uid)}.json`);
   }
 
-  #keepRunning(): GameRecord[] {
+  #keepRunning(log: Log): GameRecord[] {
     const names = readdirSync(this.#serverFolder).filter((name) => /^[\da-f-]{36}\.json(\.new)?$/.test(name));
     return names.flatMap((name) => {
       const path = join(this.#serverFolder, name);
-      const record = (name.endsWith('.json') ? readJson(path) : undefined) as GameRecord | undefined;
-      if (isGameServer(record?.base) && isRunning(record.process)) return record;
-      rmSync(path);
+      const record = (name.endsWith('.json') ? readJson(path, RECORD_FILE, log) : undefined) as GameRecord | undefined;
+      if (record && isRunning(record.process)) return record;
+      rmSync(path, { force: true });
       return [];
     });
   }
