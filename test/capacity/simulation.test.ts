@@ -59,7 +59,10 @@ describe.each(SEEDS)('with seed %i', (seed) => {
     expect(forecast(world, 'eu')).toMatchObject({ survivable: true, short: 0, reason });
     world.traffic.push({ ...pinned, perSecond: 1 });
     world.run(60);
-    expect(forecast(world, 'eu')).toMatchObject({ survivable: false, reason: 'some requests can use no other cluster' });
+    expect(forecast(world, 'eu')).toMatchObject({
+      survivable: false,
+      reason: 'some requests can use no other cluster',
+    });
   });
 
   test('the forecast names the limit that is in the way', () => {

@@ -175,10 +175,20 @@ describe('objects', () => {
     for (const args of [
       ['apply', '-f', '-'],
       ['delete', 'gameserver', 's-0', '-n', namespace],
+      ['delete', 'gameserver', 's-0', '-n', namespace, '--dry-run'],
     ]) {
       const { code, stdout, stderr } = await usher(args, manifest);
-      expect([code, stdout + stderr]).toEqual([1, expect.stringMatching(/Agones runs the game servers.*kubectl/)]);
+      expect([code, stdout + stderr]).toEqual([1, expect.stringMatching(/Kubernetes cluster: .* with kubectl\n$/)]);
     }
+    expect(await states()).toEqual(['Ready 0']);
+  });
+
+  test('are never pruned, although they match the selector', async () => {
+    const labels = { game: 'arena' };
+    const { namespace, states } = await openNamespace(1, { labels });
+    const manifest = JSON.stringify(policy('k8s', { namespace, labels }));
+    const pruned = await usher(['apply', '-f', '-', '--prune', '-l', 'game=arena'], manifest);
+    expect(pruned).toMatchObject({ code: 0, stdout: `policy/k8s (namespace ${namespace}) created\n` });
     expect(await states()).toEqual(['Ready 0']);
   });
 });

@@ -41,7 +41,7 @@ export function connectKubernetes({ openRecords, kubeconfig, namespaces, log }: 
   return {
     backend: new KubernetesBackend({ api, objects, records, events: new EventRecorder(api, log) }),
     scaleTargets: scaleTargets(api, namespaces),
-    readOnly: 'Agones runs the game servers and fleets of this Kubernetes cluster: create and delete them with kubectl',
+    readOnly: 'Agones runs the game servers and fleets of this Kubernetes cluster: manage them with kubectl',
     shutDownOnUndo: true,
     ownAnnotationBytes,
     warnings: () => ({

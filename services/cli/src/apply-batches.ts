@@ -82,5 +82,6 @@ export function checkApplied(results: readonly Applied[]): void {
   const missed = results.filter((result) => !isApplied(result));
   if (!missed[0]) return;
   const share = `${missed.length} of ${count(results.length, 'object')}`;
-  throw new UsherError(Code.Aborted, `${share} not applied: ${missed[0].note}. It is safe to run this again`);
+  const advice = missed.some(({ code }) => isOutage(code)) ? '. It is safe to run this again' : '';
+  throw new UsherError(Code.Aborted, `${share} not applied: ${missed[0].note}${advice}`);
 }

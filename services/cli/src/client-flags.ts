@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import type { UsherClient } from '@usher/client';
 import { Code, SYNTAX, UsherError } from '@usher/model';
 import { messageOf } from '@usher/util';
@@ -40,21 +39,22 @@ export const namespaceOption = (description: string) =>
 export const clusterOption = (description: string) =>
   new Option('--cluster <name>', description).argParser(matching(SYNTAX.cluster));
 
-async function readPem(flag: string, path: string | undefined): Promise<string | undefined> {
+async function readTlsFile(flag: string, path: string | undefined): Promise<string | undefined> {
   if (!path) return undefined;
-  const pem = await readFile(path, 'utf8').catch((caught) => {
+  const { readPem } = await import('@usher/runtime');
+  try {
+    return readPem(path);
+  } catch (caught) {
     throw new UsherError(Code.InvalidArgument, `${flag}: ${messageOf(caught)}`);
-  });
-  if (!pem.includes('-----BEGIN ')) throw new UsherError(Code.InvalidArgument, `${flag}: ${path} is not a PEM file`);
-  return pem;
+  }
 }
 
 /** Runs a command's work with a client, which is closed however the work ends. */
 export async function withClient<T>(flags: ClientFlags, work: (client: UsherClient) => Promise<T>): Promise<T> {
   const { UsherClient } = await import('@usher/client');
-  const ca = await readPem('--cacert', flags.cacert);
-  const cert = await readPem('--cert', flags.cert);
-  const key = await readPem('--key-file', flags.keyFile);
+  const ca = await readTlsFile('--cacert', flags.cacert);
+  const cert = await readTlsFile('--cert', flags.cert);
+  const key = await readTlsFile('--key-file', flags.keyFile);
   const tls = ca || cert ? { ca, cert, key } : undefined;
   const client = new UsherClient({ servers: flags.server ?? DEFAULT_SERVER, token: flags.token, tls, failFast: true });
   try {

@@ -10,7 +10,7 @@ import {
   UsherError,
 } from '@usher/model';
 import type { Applied } from '@usher/protocol';
-import { deleteEach, MANIFEST_KINDS } from './deletion.ts';
+import { deleteEach, kubernetesClusters, MANIFEST_KINDS } from './deletion.ts';
 import { count, warn } from './output.ts';
 import { describeObject, identify, type ObjectName } from './targets.ts';
 
@@ -35,16 +35,6 @@ export interface PrunePlan {
 export interface Pruned extends ObjectName {
   readonly action: 'pruned' | 'kept' | 'not pruned';
   readonly note?: string;
-}
-
-/** Returns the clusters whose objects belong to Kubernetes. A token that is confined to a namespace cannot ask. */
-async function kubernetesClusters(client: UsherClient): Promise<Set<string>> {
-  const { items } = await client.list('clusters').catch((caught) => {
-    if (UsherError.from(caught).code === Code.PermissionDenied) return { items: [] };
-    throw caught;
-  });
-  const found = items.filter(({ status }) => status.workers.some(({ backend }) => backend === 'kubernetes'));
-  return new Set(found.map(({ metadata }) => metadata.name));
 }
 
 /**

@@ -21,7 +21,10 @@ function conditionOf({ ready, missing, desired }: Omit<FleetView, 'condition'>, 
 }
 
 /** Joins a heartbeat's counts of servers, what it says of each Fleet object, and the plan's spares. */
-function fleetsOf({ capacity, fleets: supplies = [] }: Cluster['status'], targets: readonly SpareTarget[]): FleetView[] {
+function fleetsOf(
+  { capacity, fleets: supplies = [] }: Cluster['status'],
+  targets: readonly SpareTarget[],
+): FleetView[] {
   const spares = new Map(
     targets.flatMap(({ namespace, fleets }) => fleets.map(({ name, spare }) => [fleetKey({ namespace, name }), spare])),
   );
