@@ -69,11 +69,11 @@ test('a silence is not taken for a change of fleets or hosts, and does not hide 
   expect(changesAlong({}, { health: 'silent' }, dead, {})).toEqual(['silent', 'healthy', 'host-silent', 'host-back']);
 });
 
-test('a fleet that keeps running out pushes no other change out of the history', () => {
+test('a fleet that keeps running out pushes no other change out of the history, or out of view', () => {
   const history = new ChangeHistory();
   const place = { cluster: 'eu', namespace: 'default', fleet: 'arena' };
   history.add({ ...place, time: 0, type: 'host-silent', node: 'rack-2' });
   for (let time = 1; time < 1000; time++) history.add({ ...place, time, type: time % 2 ? 'out' : 'ready' });
   const changes = history.read(ALL, new Set());
-  expect([changes.length, changes.at(-1).node]).toEqual([21, 'rack-2']);
+  expect(changes.map(({ type }) => type)).toEqual(['out', 'ready', 'host-silent']);
 });

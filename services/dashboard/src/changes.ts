@@ -6,6 +6,8 @@ import type { Change, ChangeType, FleetCondition, FleetView } from './views.ts';
 const KEPT_CHANGES = 50;
 /** A busy fleet can run out every few seconds, so such changes are kept apart, where they push out no others. */
 const KEPT_SUPPLY_CHANGES = 20;
+/** Of those, each fleet shows only its last few, so that the graver changes stay in view. */
+const SHOWN_PER_FLEET = 2;
 const MAX_BUFFERS = 1000;
 
 /** By a fleet's earlier condition, and then its later one. A fleet that rests or wakes has not run out. */
@@ -57,6 +59,16 @@ export function changesBetween(cluster: string, before?: ClusterFacts, after?: C
   return changes;
 }
 
+function latestOfEachFleet(newestFirst: readonly Change[]): Change[] {
+  const counts = new Map<string, number>();
+  return newestFirst.filter(({ cluster, namespace, fleet }) => {
+    const key = `${cluster}/${namespace}/${fleet}`;
+    const count = (counts.get(key) ?? 0) + 1;
+    counts.set(key, count);
+    return count <= SHOWN_PER_FLEET;
+  });
+}
+
 /** Keeps recent changes, so that a page opened later can show what happened. No namespace pushes out another's. */
 export class ChangeHistory {
   /** The buffer that was written to longest ago comes first. */
@@ -82,7 +94,7 @@ export class ChangeHistory {
     const all = [...this.#buffers.values()].flatMap((buffer) => buffer.newestFirst().filter(belongs)).sort(newest);
     return [
       ...all.filter((change) => !isOfSupply(change)).slice(0, KEPT_CHANGES),
-      ...all.filter(isOfSupply).slice(0, KEPT_SUPPLY_CHANGES),
+      ...latestOfEachFleet(all.filter(isOfSupply)).slice(0, KEPT_SUPPLY_CHANGES),
     ].sort(newest);
   }
 }

@@ -39,7 +39,7 @@ export const DEMO_LOCAL_CLUSTER = REGIONS[0].name;
 export function demoSummary(hosted: boolean): string {
   const servers = hosted
     ? `a fleet "${GAME}" of ${HOSTED_REPLICAS} game servers`
-    : `simulated servers that start in ${STARTUP_SECONDS} s, and whose matches last ${MATCH_MS / 1000} s`;
+    : `simulated servers that start in ${STARTUP_SECONDS} s, and whose matches last ${QUICK_MATCH_MS / 1000} to ${MATCH_MS / 1000} s`;
   return `${REGIONS.map(({ name }) => name).join(', ')}, each with ${servers}`;
 }
 

@@ -8,6 +8,9 @@ import { tiersOf } from '../statements/clusters.ts';
 import { CONDITIONS, fleetWording, HOST_TONES } from '../statements/wording.ts';
 import { LoadingView } from '../view.ts';
 
+const SILENT_HOSTS =
+  "A silent host's servers are in neither Allocated nor Ready, but its matches count towards Desired.";
+
 const known = (count: number | undefined) => (count === undefined ? '–' : whole(count));
 
 function fleetColumns(cluster: string): Column<FleetView>[] {
@@ -60,6 +63,7 @@ function contentOf({ name, fleets, forwarded, hosts, moreHosts }: ClusterFleets,
     hosts
       ? hosts.length > 0 && table(`Hosts of ${name}`, hostColumns(name, now), hosts, qualified)
       : note('Its hosts are missing: no worker answered.'),
+    hosts?.some(({ state }) => state === 'silent') && note(SILENT_HOSTS),
     moreHosts && note('Hosts that are not ready come first. ', html('code', {}, 'usher get hosts'), ' lists them all.'),
   ];
 }
