@@ -14,6 +14,9 @@ const MAX_BATCHES = 600;
 /** A fleet that shows no sign of recovery counts as stalled for this many times its lead. */
 const STALL_LEADS = 5;
 
+const slotsForNew = ({ slots, inUse, outOfService = 0 }: FleetCounts) =>
+  slots === undefined ? undefined : slots - (inUse - outOfService);
+
 /** A rate a second, in which recent events weigh most. */
 class DecayingRate {
   #events = 0;
@@ -121,6 +124,7 @@ export class FleetTracker {
       ready,
       starting,
       slots,
+      slotsForNew: slotsForNew(this.#counts),
       heldSpare,
       stalled: this.#stall !== undefined,
       endingRate: this.#ending.value,
@@ -147,8 +151,8 @@ export class FleetTracker {
       this.#ending.add(Math.max(0, allocated - (counts.inUse - before.inUse)), (now - this.#countedAt) / 1000);
       this.#finishStarting(counts.ready - before.ready + allocated, now);
     }
-    const attainable = Math.min(counts.size, counts.slots ?? counts.size);
-    this.#setStarting(Math.max(0, attainable - counts.inUse - counts.ready), now);
+    const attainableSpare = Math.min(counts.size - counts.inUse, slotsForNew(counts) ?? counts.size);
+    this.#setStarting(Math.max(0, attainableSpare - counts.ready), now);
     this.#counts = counts;
     this.#countedAt = now;
     this.#servedSinceCounts = 0;

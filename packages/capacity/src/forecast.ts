@@ -46,13 +46,14 @@ function lackOfRoom({ streams }: Flow, serverSeconds: number): Shortage[] {
 /** The matches that would arrive before new servers could start, and would find none. The margin is not required. */
 function lackOfSpare({ sites }: Flow): Shortage[] {
   const shortages: Shortage[] = [];
-  for (const { cluster, fleet, bounds, taken, rematches } of sites) {
+  for (const { cluster, fleet, bounds, taken, takenNow, rematches } of sites) {
     const spare = fleet.ready + fleet.starting;
     const needed = Math.round(taken * fleet.leadSeconds + rematches);
     if (!bounds || needed <= spare) continue;
     const isAtLimit = sum(cluster.fleets, (each) => each.inUse + each.ready + each.starting) >= bounds.maxReplicas;
     const limit = isAtLimit ? `, since its maxReplicas is ${bounds.maxReplicas}` : '';
-    const reason = `${cluster.name} has ${spare} spare servers and needs ${needed}${limit}`;
+    const anyway = taken - takenNow + rematches <= NEGLIGIBLE ? ' even without this loss' : '';
+    const reason = `${cluster.name} has ${spare} spare servers and needs ${needed}${anyway}${limit}`;
     shortages.push({ servers: needed - spare, reason });
   }
   return shortages;

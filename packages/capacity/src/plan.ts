@@ -36,8 +36,8 @@ function intakeOf(share: number, horizon: number): Intake {
       ending += each.endingRate;
     }
     const underLimit = share * most(room, ending, offered / share, bounds);
-    if (fleet.slots === undefined) return underLimit;
-    return Math.min(underLimit, most(fleet.slots - fleet.inUse, fleet.endingRate, offered, bounds));
+    if (fleet.slotsForNew === undefined) return underLimit;
+    return Math.min(underLimit, most(fleet.slotsForNew, fleet.endingRate, offered, bounds));
   };
 }
 

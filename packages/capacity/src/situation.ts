@@ -11,6 +11,8 @@ export interface FleetState {
   readonly ready: number;
   readonly starting: number;
   readonly slots?: number;
+  /** The slots that no match takes. */
+  readonly slotsForNew?: number;
   readonly heldSpare?: number;
   /** A quarter of its starting servers are long overdue. */
   readonly stalled: boolean;

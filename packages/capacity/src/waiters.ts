@@ -11,7 +11,7 @@ export function placeWaiters(flows: readonly Flow[], weights: readonly number[])
     const { cluster, fleet, bounds } = site;
     if (!bounds || !isOpen(cluster)) return 0;
     const underLimit = bounds.maxReplicas - sum(cluster.fleets, ({ inUse }) => inUse) - (placedIn.get(cluster) ?? 0);
-    return Math.min(underLimit, (fleet.slots ?? Number.POSITIVE_INFINITY) - fleet.inUse - (placed.get(site) ?? 0));
+    return Math.min(underLimit, (fleet.slotsForNew ?? Number.POSITIVE_INFINITY) - (placed.get(site) ?? 0));
   }
 
   /** Returns how many requests found no place that can be relied on. */

@@ -76,6 +76,8 @@ export interface FleetCounts {
   readonly size: number;
   /** How many servers the fleet's hosts can run. It is absent if the fleet has no hosts. */
   readonly slots?: number;
+  /** How many of the servers in use are on silent, cordoned or draining hosts, and so take none of those slots. */
+  readonly outOfService?: number;
   /** A running count of the servers that became Allocated. Only a worker gives it. */
   readonly allocations?: number;
   /** The spare that the worker is holding. */

@@ -11,9 +11,9 @@ export const isCount = (value: unknown): value is number => Number.isSafeInteger
 
 export function isFleetCounts(value: unknown): value is FleetCounts {
   if (!isDictionary(value)) return false;
-  const { inUse, ready, size, slots = 0, allocations = 0, spare = 0, problem = '' } = value;
+  const { inUse, ready, size, slots = 0, outOfService = 0, allocations = 0, spare = 0, problem = '' } = value;
   return (
-    [inUse, ready, size, slots, allocations, spare].every(isCount) &&
+    [inUse, ready, size, slots, outOfService, allocations, spare].every(isCount) &&
     typeof problem === 'string' &&
     problem.length < 1000
   );

@@ -1,9 +1,20 @@
-import { isHeld, isInService } from '@usher/fleet';
-import { fleetOf, type GameServer, isCandidate, isGameServer, isHost, objectKey, type Resource } from '@usher/model';
+import { isHeld, isInService, withheldReason } from '@usher/fleet';
+import {
+  fleetOf,
+  type GameServer,
+  isCandidate,
+  isGameServer,
+  isHost,
+  objectKey,
+  type Resource,
+  type WithheldReason,
+} from '@usher/model';
 import type { Store } from '@usher/store';
 
 export interface Tally {
   inUse: number;
+  /** The servers in use whose hosts are not in service. */
+  outOfService: number;
   ready: number;
   /** How many servers have become Allocated since counting began. */
   allocations: number;
@@ -12,8 +23,10 @@ export interface Tally {
   slots: number;
 }
 
+const OUT_OF_SERVICE: readonly unknown[] = ['silent', 'cordoned', 'draining'] satisfies WithheldReason[];
+
 const isAllocated = (object: Resource | undefined) => isGameServer(object) && object.status.state === 'Allocated';
-const newTally = (): Tally => ({ inUse: 0, ready: 0, allocations: 0, hosts: 0, slots: 0 });
+const newTally = (): Tally => ({ inUse: 0, outOfService: 0, ready: 0, allocations: 0, hosts: 0, slots: 0 });
 
 /** Counts the servers and hosts of every fleet in a store, change by change. */
 export class FleetTallies {
@@ -53,8 +66,10 @@ export class FleetTallies {
       tally.hosts += change;
       if (isInService(object)) tally.slots += change * object.status.slots;
     } else if (object.metadata.deletionTimestamp === undefined) {
-      if (isHeld(object as GameServer)) tally.inUse += change;
-      else if (isCandidate(object as GameServer)) tally.ready += change;
+      const server = object as GameServer;
+      if (isHeld(server)) tally.inUse += change;
+      else if (isCandidate(server)) tally.ready += change;
+      if (isHeld(server) && OUT_OF_SERVICE.includes(withheldReason(server))) tally.outOfService += change;
     }
     return tally;
   }

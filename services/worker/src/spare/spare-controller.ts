@@ -120,9 +120,12 @@ export class SpareController {
 
   #countsOf(namespace: string, name: string): FleetCounts {
     this.#tallies ??= new FleetTallies(this.#store, () => this.#markDue());
-    const { inUse, ready, allocations, hosts, slots } = this.#tallies.of(objectKey('Fleet', namespace, name));
+    const { inUse, outOfService, ready, allocations, hosts, slots } = this.#tallies.of(
+      objectKey('Fleet', namespace, name),
+    );
     const size = this.#sizer.fleet(namespace, name)?.spec.replicas ?? 0;
-    return { inUse, ready, size, allocations, slots: hosts > 0 ? Math.max(slots, inUse + ready) : undefined };
+    const ofHosts = hosts > 0 && { outOfService, slots: Math.max(slots, inUse - outOfService + ready) };
+    return { inUse, ready, size, allocations, ...ofHosts };
   }
 
   async #run(): Promise<void> {
