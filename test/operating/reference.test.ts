@@ -169,7 +169,7 @@ test('the alerts and the Grafana dashboard name only metrics and labels that exi
 
 test('the operating docs name only flags and metrics that exist', () => {
   const reference = read('docs/reference.md');
-  for (const page of ['command-line', 'deployment', 'security', 'runbook']) {
+  for (const page of ['agones', 'command-line', 'deployment', 'fleets', 'hosts', 'runbook', 'security']) {
     const names = read(`docs/${page}.md`).match(/(?<=`|`usher [^`\n]*)(--[a-z-]+|usher_\w+)/g);
     expect(
       names.filter((name) => !new RegExp(`${name}[ \`]`).test(reference)),

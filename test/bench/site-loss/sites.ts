@@ -15,7 +15,7 @@ import { countFailures, inTurn, slowestOf, steadily } from './load.ts';
 
 /** The load goes on after the site has come back, while its Redis still takes itself for the primary. */
 const [BEFORE_MS, LOST_MS, AFTER_MS] = [4000, 12_000, 6000];
-/** What docs/deployment.md recommends. */
+/** What docs/three-sites.md recommends. */
 const TIMEOUT_MS = 20_000;
 const HOSTED_PER_SITE = 3;
 const lists = { holders: { capacity: 10, values: [] } };
