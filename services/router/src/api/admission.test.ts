@@ -2,10 +2,10 @@ import { expect, test, vi } from 'vitest';
 import { Admission } from './admission.ts';
 
 /**
- * An event loop on which starting a request takes 1 ms. `turn` lets requests arrive, by `namespace` or
+ * An event loop on which starting a request takes `startMs`. `turn` lets requests arrive, by `namespace` or
  * `namespace@priority`, and then ends the turn.
  */
-function slowRouter({ lagMs = 0 } = {}) {
+function slowRouter({ lagMs = 0, startMs = 1 } = {}) {
   const admission = new Admission({ unreadMs: 0, lagMs }, () => {});
   const ends = [];
   let [now, endOfTurn] = [0, []];
@@ -19,7 +19,7 @@ function slowRouter({ lagMs = 0 } = {}) {
         const end = (how, leftMs) => ends.push({ name, how, leftMs, waitedMs: now - arrivedAt });
         const start = (leftMs) => {
           end('started', leftMs);
-          now++;
+          now += startMs;
         };
         admission.admit({ namespace, priority: Number(priority), timeoutMs, start, refuse: () => end('refused') });
       }
@@ -31,7 +31,8 @@ function slowRouter({ lagMs = 0 } = {}) {
   const drain = () => {
     while (admission.queued > 0) turn();
   };
-  return { turn, drain, those: (how, name = 'a') => ends.filter((end) => end.how === how && end.name === name) };
+  const those = (how, name = 'a') => ends.filter((end) => end.how === how && end.name === name);
+  return { admission, turn, drain, those };
 }
 
 test('a burst whose callers have the time is served whole, each request with the time that it has left', () => {
@@ -58,6 +59,27 @@ test('a router that has been slow refuses a rush that it would serve too late, b
   expect(those('started')).toHaveLength(1);
   turn({ a: 200 });
   expect(those('refused').length).toBeGreaterThan(150);
+});
+
+test('the more of their time the lag takes, the fewer requests start in a turn, but always one', () => {
+  const startedInOneTurn = (lagMs, timeoutMs) => {
+    const { turn, drain, those } = slowRouter({ lagMs, startMs: 0 });
+    turn({ warm: 30 }, 30_000);
+    drain();
+    turn({ a: 40 }, timeoutMs);
+    return those('started').length;
+  };
+  expect([0, 50, 100, 160].map((lagMs) => startedInOneTurn(lagMs, 1000))).toEqual([32, 16, 6, 1]);
+  expect(startedInOneTurn(100, 20_000)).toBeGreaterThan(29);
+});
+
+test('a router that lags looks for early refusals, but reports a problem only once it has refused', () => {
+  const { admission, turn, drain } = slowRouter({ lagMs: 100 });
+  turn({ a: 30 }, 30_000);
+  drain();
+  expect([admission.isBehind, admission.problem]).toEqual([true, undefined]);
+  turn({ a: 1 }, 200);
+  expect(admission.problem).toMatch(/cannot keep up/);
 });
 
 test('under a flood, only the lowest priority is refused while the higher ones fit', () => {

@@ -3,10 +3,8 @@ import { type Clock, NOTICEABLE_MS } from '../clock.ts';
 import { FairQueue, isWithinShare } from '../fair-queue.ts';
 import { overloadedError } from '../routing/failure.ts';
 
-/** Starting only so many requests in each turn of the event loop keeps turns short, and those that started quick. */
+/** Starting at most so many requests in each turn of the event loop keeps turns short, and those that started quick. */
 const STARTS_PER_TURN = 32;
-/** A router that is behind starts fewer, since a stall wastes a server for each request that is under way. */
-const STARTS_WHEN_BEHIND = 16;
 const SLICE_MS = 10;
 /** A keyed request waits for the event loop about this many times. */
 const TURNS_PER_REQUEST = 6;
@@ -56,7 +54,8 @@ export class Admission {
   readonly #onRefusal: (namespace: string) => void;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
   #scheduled = false;
-  #started = 0;
+  /** The share of this turn's starts that has been used. */
+  #used = 0;
   /** A count of arrivals, which fades over a second. */
   #arrivals = { count: 0, at: 0 };
   /** The highest priority above 0 that each namespace has sent lately. It is forgotten as a whole, which bounds it. */
@@ -78,12 +77,12 @@ export class Admission {
   }
 
   get problem(): string | undefined {
-    return this.isShedding ? 'the router cannot keep up, and is refusing some requests' : undefined;
+    return this.#hasRefusedLately ? 'the router cannot keep up, and is refusing some requests' : undefined;
   }
 
-  /** Whether the router has refused a request lately, so that the next is worth asking `refusalOf` about. */
-  get isShedding(): boolean {
-    return performance.now() - this.#refusedAt < SHEDDING_MS;
+  /** Whether a refusal is likely enough that the next request is worth asking `refusalOf` about. */
+  get isBehind(): boolean {
+    return this.lagMs > NOTICEABLE_MS / 2 || this.#hasRefusedLately;
   }
 
   /** Refuses a request that `admit` would refuse on arrival. A server that asks this first need not set up a call for it. */
@@ -126,8 +125,21 @@ export class Admission {
     return !hasRoom || backlogMs > Math.max(NOTICEABLE_MS, ARRIVAL_SHARE * patienceOf(request));
   }
 
+  get #hasRefusedLately(): boolean {
+    return performance.now() - this.#refusedAt < SHEDDING_MS;
+  }
+
   get #mayStart(): boolean {
-    return this.#started < (this.lagMs > NOTICEABLE_MS / 2 ? STARTS_WHEN_BEHIND : STARTS_PER_TURN);
+    return this.#used < 1;
+  }
+
+  /**
+   * The more of a request's time the lag would take, the fewer such requests start in a turn. The lag then settles at a
+   * level that callers can bear. With a fixed number, it swings between too little work and a stall that wastes servers.
+   */
+  #startsPerTurn(request: Glance): number {
+    const headroom = Math.max(0, 1 - (TURNS_PER_REQUEST * this.lagMs) / patienceOf(request));
+    return Math.max(1, STARTS_PER_TURN * headroom ** 2);
   }
 
   /**
@@ -163,7 +175,7 @@ export class Admission {
         hasTime = performance.now() < sliceEnd;
       }
     }
-    this.#started = 0;
+    this.#used = 0;
     this.#scheduled = false;
     if (this.#queue.size > 0) this.#schedule();
   }
@@ -185,7 +197,7 @@ export class Admission {
   }
 
   #start(arrival: Arrival, spentMs: number): void {
-    this.#started++;
+    this.#used += 1 / this.#startsPerTurn(arrival);
     arrival.start(arrival.timeoutMs === undefined ? undefined : arrival.timeoutMs - spentMs);
   }
 

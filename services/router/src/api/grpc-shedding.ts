@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders } from 'node:http2';
 import { PRIORITY_HEADER, type UsherError } from '@usher/model';
 import type { Admission } from './admission.ts';
 import { GLANCE_AT, GLANCERS } from './glance.ts';
-import type { StreamHandler } from './http2.ts';
+import { ignore, type StreamHandler } from './http2.ts';
 
 /** A gRPC message follows a flag for compression and its length. */
 const MESSAGE_OFFSET = 5;
@@ -34,15 +34,13 @@ const WHOLE_ANSWER = { endStream: true, sendDate: false };
 const isWhole = (frame: Buffer) =>
   frame.length >= MESSAGE_OFFSET && frame.length - MESSAGE_OFFSET >= frame.readUInt32BE(1);
 
-const ignore = () => {};
-
 /**
- * While the router is shedding load, this refuses calls before grpc-js sets them up, which is a large part of what a
+ * While the router is behind, this refuses calls before grpc-js sets them up, which is a large part of what a
  * refusal would cost. Every call that it does not refuse goes to `serve` with its bytes unread.
  */
-export function shedEarly(admission: Pick<Admission, 'isShedding' | 'refusalOf'>, serve: StreamHandler): StreamHandler {
+export function shedEarly(admission: Pick<Admission, 'isBehind' | 'refusalOf'>, serve: StreamHandler): StreamHandler {
   return (stream, headers) => {
-    const glanceAt = admission.isShedding && GLANCERS.get(headers[':path'] as string);
+    const glanceAt = admission.isBehind && GLANCERS.get(headers[':path'] as string);
     if (!glanceAt) return serve(stream, headers);
     stream.on('error', ignore).once('readable', () => {
       if (stream.closed || stream.destroyed) return void stream.destroy();

@@ -94,7 +94,7 @@ type ReleaseListener = (release: Released & { readonly namespace: string; readon
 
 interface HandlerOptions {
   readonly allocations: Pick<AllocationService, 'serve' | 'dryRun' | 'regions'>;
-  readonly admission: Pick<Admission, 'admit' | 'isShedding' | 'refusalOf'>;
+  readonly admission: Pick<Admission, 'admit' | 'isBehind' | 'refusalOf'>;
   readonly release: (target: ReleaseTarget) => Promise<Released>;
   readonly telemetry: Pick<RouterTelemetry, 'follow'>;
 }

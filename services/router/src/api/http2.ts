@@ -37,7 +37,8 @@ function limitRequestTime(stream: ServerHttp2Stream, timeoutMs: number): void {
   stream.once('close', () => clearTimeout(timer));
 }
 
-const ignore = () => {};
+/** A stream's error means that its caller has gone. Without a listener, it would end the process. */
+export const ignore = () => {};
 
 /**
  * Node's table of streams keeps a closed one until the next full collection (see `TurnoverMap`). Without its listeners,

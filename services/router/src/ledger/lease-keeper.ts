@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { TurnoverSet } from '@usher/util';
 import type { Clock } from '../clock.ts';
 import type { KeyStore } from './key-store.ts';
 import { LEASE_MS, type Lease, RENEW_AFTER_MS } from './lease.ts';
@@ -20,7 +21,7 @@ export const sessionKey = (id: string): string => `session:${id}`;
 export class LeaseKeeper {
   id = newId();
   readonly #keys: KeyStore;
-  readonly #leases = new Set<Lease>();
+  readonly #leases = new TurnoverSet<Lease>();
   #renewing = false;
   #checking = false;
 

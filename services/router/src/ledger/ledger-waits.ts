@@ -1,5 +1,6 @@
 import { LIMITS } from '@usher/model';
 import type { TransactionFailure, TransactionResult } from '@usher/store';
+import { TurnoverSet } from '@usher/util';
 import type { Call } from '../call.ts';
 import type { Clock } from '../clock.ts';
 import type { KeyStore } from './key-store.ts';
@@ -38,7 +39,7 @@ interface Wait {
 /** Decides for how long requests wait for a ledger that fails or hangs, and tries their transactions again meanwhile. */
 export class LedgerWaits {
   readonly #options: LedgerWaitsOptions;
-  readonly #waits = new Set<Wait>();
+  readonly #waits = new TurnoverSet<Wait>();
 
   constructor(options: LedgerWaitsOptions) {
     this.#options = options;
