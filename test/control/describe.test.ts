@@ -61,7 +61,7 @@ test.each([
 
 test('describe takes the beginning of a name, and both it and get show what exists before they fail', async () => {
   const [prefix, several, got] = await Promise.all(
-    ['describe gs duel', 'describe gs/duel-2 gs/duel', 'get gs duel-1 duel-2 duel -o name'].map((line) => run(line)),
+    ['describe gs duel-', 'describe gs/duel-2 gs/duel', 'get gs duel-1 duel-2 duel -o name'].map((line) => run(line)),
   );
   expect(prefix.stdout.match(/(?<=^Name: +)\S+/gm)).toEqual(['duel-1', 'duel-2']);
   const stderr = 'usher: gameservers "duel" not found in namespace default\n';

@@ -11,6 +11,8 @@ test('usher dev prints a request that its demo regions serve, and stops cleanly'
   expect(await response.json()).toMatchObject({ source: 'eu', gameServerName: 'arena-eu-001' });
   expect((await dev.grpc.allocate({})).reply).toMatchObject({ source: 'local', gameServerName: 'arena-eu-002' });
   expect((await dev.list('clusters')).map(({ metadata }) => metadata.name)).toEqual(['ap', 'eu', 'us']);
+  const logs = await runUsher(['logs', 'arena-eu-001', '--cluster', 'eu', '--server', dev.url]);
+  expect(logs).toMatchObject({ code: 0, stdout: expect.stringContaining('is simulated') });
   expect(await dev.stop()).toBe(0);
 });
 

@@ -12,7 +12,7 @@ export interface Targets {
 }
 
 /** Reads `KIND [NAME...]` or `KIND/NAME...` from a command's arguments, and groups the names by kind. */
-export function readTargetsOfKinds(command: Command): Targets[] {
+export function readTargetsOfKinds(command: Command, problemOf = SYNTAX.name): Targets[] {
   const [first = '', ...rest] = command.args;
   const kindOf = (argument: string) => {
     const [word = ''] = argument.split('/');
@@ -26,7 +26,7 @@ export function readTargetsOfKinds(command: Command): Targets[] {
     const kind = kindOf(argument.includes('/') ? argument : first);
     const name = argument.slice(argument.indexOf('/') + 1);
     // Cluster names are not validated, because a cluster behind an Agones endpoint may be named by its address.
-    const problem = kind === 'clusters' || kind === 'allocations' ? undefined : SYNTAX.name(name);
+    const problem = kind === 'clusters' || kind === 'allocations' ? undefined : problemOf(name);
     if (problem) command.error(problem);
     groups.set(kind, (groups.get(kind) ?? new Set<string>()).add(name));
   }
@@ -34,8 +34,8 @@ export function readTargetsOfKinds(command: Command): Targets[] {
 }
 
 /** Like `readTargetsOfKinds`, for a command that takes one kind at a time. */
-export function readTargets(command: Command): Targets {
-  const [targets, ...others] = readTargetsOfKinds(command);
+export function readTargets(command: Command, problemOf = SYNTAX.name): Targets {
+  const [targets, ...others] = readTargetsOfKinds(command, problemOf);
   return targets && others.length === 0 ? targets : command.error('give objects of one kind at a time');
 }
 

@@ -1,4 +1,5 @@
 import type { Kinds, UsherClient } from '@usher/client';
+import { SYNTAX } from '@usher/model';
 import { Command } from 'commander';
 import { addClientFlags, type ClientFlags, withClient } from '../client-flags.ts';
 import { describe } from '../describe/describers.ts';
@@ -16,6 +17,9 @@ import {
 } from '../queries.ts';
 import { KIND_HELP, readTargets } from '../targets.ts';
 
+/** The beginning of a name may end in a dash or a dot, which a whole name may not. */
+const problemOfPrefix = (text: string) => SYNTAX.name(text.replace(/\b[-.]+$/, ''));
+
 /** As in kubectl, a single name that no object has stands for all the names that begin with it. */
 async function findByNameOrPrefix<K extends keyof Kinds>(
   client: UsherClient,
@@ -31,7 +35,7 @@ async function findByNameOrPrefix<K extends keyof Kinds>(
 
 async function describeObjects(command: Command): Promise<void> {
   const flags = command.opts<ClientFlags & QueryFlags>();
-  const { kind, names } = readTargets(command);
+  const { kind, names } = readTargets(command, problemOfPrefix);
   const query = queryOf(kind, names, flags);
   await withClient(flags, async (client) => {
     const { items, missing } = await findByNameOrPrefix(client, query);

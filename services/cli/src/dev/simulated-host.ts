@@ -1,10 +1,20 @@
 import { type Bus, ClusterLink } from '@usher/bus';
 import { hasEnded, portsOf } from '@usher/fleet';
 import type { GameServer, ServerEdit } from '@usher/model';
-import { HOST_BEAT_MS, type HostChanges, type HostReport, type ServerEvents } from '@usher/protocol';
+import {
+  HOST_BEAT_MS,
+  type HostChanges,
+  type HostLogAnswer,
+  type HostLogQuery,
+  type HostReport,
+  type ServerEvents,
+  SUBJECTS,
+} from '@usher/protocol';
 import { sleep, VERSION } from '@usher/runtime';
 
 const RETRY_MS = 50;
+const OUTPUT = 'This game server is simulated. Give "usher dev" a command to run real ones.\n';
+const NO_OUTPUT: HostLogAnswer = { type: 'none' };
 
 export interface SimulatedHostOptions
   extends Pick<HostReport, 'namespace' | 'fleetName' | 'nodeName' | 'address' | 'slots'> {
@@ -32,6 +42,7 @@ export const simulatedHostName = ({ nodeName, fleetName }: Pick<HostReport, 'nod
 export class SimulatedHost {
   readonly #options: SimulatedHostOptions;
   readonly #name: string;
+  readonly #bus: Bus;
   readonly #link: ClusterLink;
   /** By uid. */
   readonly #games = new Map<string, Game>();
@@ -40,6 +51,7 @@ export class SimulatedHost {
   constructor(bus: Bus, options: SimulatedHostOptions) {
     this.#options = options;
     this.#name = simulatedHostName(options);
+    this.#bus = bus;
     this.#link = new ClusterLink(bus, options.cluster);
   }
 
@@ -53,6 +65,7 @@ export class SimulatedHost {
     this.#running = new AbortController();
     void this.#beat(this.#running.signal);
     void this.#follow(this.#running.signal);
+    this.#serveOutput(this.#running.signal);
   }
 
   /** Stops without a word to the cluster. */
@@ -79,6 +92,15 @@ export class SimulatedHost {
       if (result.status === 'answered' && !killed.aborted) this.#take(result.value);
       await sleep(RETRY_MS);
     }
+  }
+
+  #serveOutput(killed: AbortSignal): void {
+    const answer = async (query: unknown): Promise<HostLogAnswer> =>
+      (query as HostLogQuery).type === 'read'
+        ? { type: 'page', text: OUTPUT, offset: OUTPUT.length, more: false, ended: true }
+        : NO_OUTPUT;
+    const stop = this.#bus.serve(SUBJECTS.host(this.#options.cluster, this.#name), answer, { tooLarge: NO_OUTPUT });
+    killed.addEventListener('abort', stop);
   }
 
   #take({ changed, missing }: HostChanges): void {
