@@ -75,12 +75,6 @@ export function selects({ kind, labels = [], fields = [] }: Selection, object: R
   );
 }
 
-/** Selects the one object with this key. */
-export function selectionOfKey(key: string): Selection {
-  const [kind, namespace = '', name = ''] = key.split('/');
-  return { kind, fields: [equals('metadata.namespace', namespace), equals('metadata.name', name)] };
-}
-
 function parseRequirement(text: string): Requirement | undefined {
   const [, key, sign, value] = /^([^\s=!(),]+)\s*(==|=|!=)\s*([^\s=!(),]*)$/.exec(text) ?? [];
   if (key) return { key, operator: sign === '!=' ? 'NotIn' : 'In', values: [value ?? ''] };

@@ -1,5 +1,5 @@
 import { ClusterLink } from '@usher/bus';
-import { keyOf, parseFieldSelector, parseLabelSelector, selectionOfKey } from '@usher/model';
+import { keyOf, parseFieldSelector, parseLabelSelector } from '@usher/model';
 import { Worker } from '@usher/worker';
 import { describe, expect, test } from 'vitest';
 import { gameServer, gameServers } from '../../../test/support/objects.ts';
@@ -107,7 +107,7 @@ describe.each(KINDS)('a store whose backend is %s', (kind) => {
     const { one, two } = await stores();
     await one.create(gameServer('a'));
     const selections = [
-      selectionOfKey(KEY),
+      { kind: 'GameServer', fields: parseFieldSelector('metadata.namespace=default,metadata.name=a') },
       { fields: parseFieldSelector('status.state=Ready') },
       { labels: parseLabelSelector('mode in (duel,team)') },
       { kind: 'Fleet' },
