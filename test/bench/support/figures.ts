@@ -1,4 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { sleep } from '@usher/runtime';
+
+const QUIET = { idleShare: 0.8, forMs: 200, tries: 15 };
 
 export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
 export const median = (values) => quantile(values, 0.5);
@@ -9,6 +12,15 @@ export const percent = (share) => Math.round(share * 100);
 export const medians = (runs) =>
   Object.fromEntries(Object.keys(runs[0]).map((name) => [name, median(runs.map((run) => run[name]))]));
 
+/** What one case leaves behind, such as matches that end or a rewrite of Redis's file, must not slow the next. */
+async function untilQuiet() {
+  for (let tries = 0; tries < QUIET.tries; tries++) {
+    const idleShare = measureIdleShare();
+    await sleep(QUIET.forMs);
+    if (idleShare() >= QUIET.idleShare) return;
+  }
+}
+
 /**
  * Runs each case once a round and gives its results, without those of the rounds that warm up. Taking turns gives every
  * case the same share of whatever else the machine is doing.
@@ -17,6 +29,7 @@ export async function takeTurns(cases, { rounds = 5, warmUp = 2 } = {}) {
   const results = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
   for (let round = -warmUp; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
+      await untilQuiet();
       const result = await run();
       if (round >= 0) results[name].push(result);
     }
