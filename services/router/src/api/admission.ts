@@ -54,8 +54,8 @@ export class Admission {
   readonly #onRefusal: (namespace: string) => void;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
   #scheduled = false;
-  /** The share of this turn's starts that has been used. */
-  #used = 0;
+  /** Each request that starts uses up a share of the turn, and none starts once the shares reach 1. */
+  #usedShareOfTurn = 0;
   /** A count of arrivals, which fades over a second. */
   #arrivals = { count: 0, at: 0 };
   /** The highest priority above 0 that each namespace has sent lately. It is forgotten as a whole, which bounds it. */
@@ -130,7 +130,7 @@ export class Admission {
   }
 
   get #mayStart(): boolean {
-    return this.#used < 1;
+    return this.#usedShareOfTurn < 1;
   }
 
   /**
@@ -175,7 +175,7 @@ export class Admission {
         hasTime = performance.now() < sliceEnd;
       }
     }
-    this.#used = 0;
+    this.#usedShareOfTurn = 0;
     this.#scheduled = false;
     if (this.#queue.size > 0) this.#schedule();
   }
@@ -197,7 +197,7 @@ export class Admission {
   }
 
   #start(arrival: Arrival, spentMs: number): void {
-    this.#used += 1 / this.#startsPerTurn(arrival);
+    this.#usedShareOfTurn += 1 / this.#startsPerTurn(arrival);
     arrival.start(arrival.timeoutMs === undefined ? undefined : arrival.timeoutMs - spentMs);
   }
 
