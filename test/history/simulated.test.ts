@@ -14,7 +14,7 @@ const TWO_REGIONS = [policy('a'), policy('b', { priority: 2 })];
 const JOIN = { gameServerSelectors: [{ gameServerState: 'ALLOCATED' }, {}] };
 
 /** Simulated routers that share a history. While `outage.on` is set, every call to that fails. */
-async function start(objects, { policies = TWO_REGIONS, ...options } = {}) {
+async function start(objects, { policies = TWO_REGIONS, writeMs = 0, ...options } = {}) {
   const world = await simulate({ objects: [...policies, ...objects], routers: 2, ...options });
   const backend = new MemoryHistory({ ttlMs: DEFAULTS.historyTtlMs, bytes: DEFAULTS.historyBytes });
   const outage = { on: false };
@@ -25,6 +25,7 @@ async function start(objects, { policies = TWO_REGIONS, ...options } = {}) {
         async (...args) => {
           const isAway = method !== 'close' && (outage.on || node.redis.refused);
           if (isAway) throw new UsherError(Code.Unavailable, 'cannot reach Redis');
+          if (method === 'write' && writeMs > 0) await sleep(writeMs);
           return target[method](...args);
         },
     });
@@ -214,6 +215,16 @@ test('what happens while the history is away is written when it returns', async 
   });
   const [{ status }] = await world.list({ key: 'before' });
   expect(Date.now() - Date.parse(status.endedAt)).toBeGreaterThan(60_000);
+});
+
+test('a match has Ended although it ended before a collector followed its cluster, and was written after', async () => {
+  const world = await start(gameServers('s', 1, { cluster: 'a' }), { writeMs: 1200 });
+  // A collector that has missed a beat starts anew, and knows nothing of earlier endings.
+  world.outage.on = true;
+  await sleep(1000);
+  await world.change('a', serverOf(await world.place('m')), into('Unhealthy'));
+  world.outage.on = false;
+  expect(await world.after(8000)).toEqual({ m: 'Ended: its server became Unhealthy' });
 });
 
 test('what a router has no room to queue is counted', async () => {

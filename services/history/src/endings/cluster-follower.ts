@@ -9,7 +9,7 @@ import type { HistoryWriter } from '../writer.ts';
 
 const CALL_MS = 2000;
 const MATCHES_PER_CALL = 1000;
-/** A change is looked at a second time, since its allocation may not have been written yet the first time. */
+/** What has changed is looked at a second time, since its allocation may not have been written yet the first time. */
 const SECOND_LOOK_MS = 3000;
 /** Every match is checked this often, and this soon once there is a reason to. */
 const SWEEP = { everyMs: 300_000, soonMs: 2000 };
@@ -45,7 +45,7 @@ export interface FollowerOptions {
  */
 export class ClusterFollower {
   readonly #options: FollowerOptions;
-  readonly #secondLooks: { readonly at: number; readonly matches: readonly string[] }[] = [];
+  readonly #secondLooks: { readonly at: number; readonly look: () => Promise<void> | void }[] = [];
   #cursor: string | undefined;
   #sweepAt = 0;
   #sweep: { cursor?: string } | undefined;
@@ -65,7 +65,7 @@ export class ClusterFollower {
     this.#markedLost = false;
     for (const end = sliceEnd(); (await this.#takeChanges()) && performance.now() < end; );
     for (let due = this.#secondLooks[0]; due && due.at <= performance.now(); due = this.#secondLooks[0]) {
-      await this.#check(due.matches);
+      await due.look();
       this.#secondLooks.shift();
     }
     for (const end = sliceEnd(); (await this.#sweepOn()) && performance.now() < end; );
@@ -95,11 +95,18 @@ export class ClusterFollower {
     const { changes, cursor, complete, more } = CHANGES.parse(answer);
     const matches = changes.map(({ match }) => match);
     await this.#check(matches);
-    if (matches.length > 0) this.#secondLooks.push({ at: performance.now() + SECOND_LOOK_MS, matches });
+    if (matches.length > 0) this.#lookAgain(() => this.#check(matches));
     if (changes.some(({ grants }) => grants > GROUP_MEMBERS)) this.sweepSoon();
-    if (!complete) [this.#sweepAt, this.#sweep] = [0, undefined];
+    if (!complete) {
+      [this.#sweepAt, this.#sweep] = [0, undefined];
+      this.#lookAgain(() => this.sweepSoon());
+    }
     this.#cursor = cursor;
     return more;
+  }
+
+  #lookAgain(look: () => Promise<void> | void): void {
+    this.#secondLooks.push({ at: performance.now() + SECOND_LOOK_MS, look });
   }
 
   /** Checks a page of matches if a sweep is due. Says whether the sweep goes on. */
