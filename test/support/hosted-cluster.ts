@@ -58,15 +58,16 @@ export async function hostedCluster(objects, { connect = undefined, backend = un
     },
 
     /**
-     * Of `host.line`, `cut` stops what it sends, `loses` picks calls whose answers are lost, and `answers` has them
-     * all.
+     * Of `host.line`, `cut` stops what it sends, `loses` picks calls whose answers are lost, `answers` has them
+     * all, and `watching` is its latest watch.
      */
     async startHost({ bus = undefined, ...options } = {}) {
       bus ??= await connect();
-      const line = { answers: [], cut: false, loses: (_) => false };
+      const line = { answers: [], watching: undefined, cut: false, loses: (_) => false };
       const request = bus.request.bind(bus);
       bus.request = async (subject, message, timeoutMs) => {
         if (line.cut) return { status: 'undelivered', reason: 'cut' };
+        if (message.method === 'hostWatch') line.watching = message.params;
         const delivery = await request(subject, message, timeoutMs);
         line.answers.push(delivery);
         return line.cut || line.loses(message) ? { status: 'unknown', reason: 'lost' } : delivery;

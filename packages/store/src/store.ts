@@ -43,6 +43,11 @@ export class Store {
     return this.position !== undefined || this.#cache.isPreloaded;
   }
 
+  /** Whether the cache is halfway through a new snapshot, in which objects seem to be missing. */
+  get isLoading(): boolean {
+    return this.#cache.loading;
+  }
+
   /** Gives a store that has not loaded yet another process's copy of some objects, to stand in until it has. */
   preload(entries: readonly Entry[]): void {
     this.#cache.preload(entries);

@@ -71,6 +71,16 @@ test('a stopping host ends its idle servers, waits for its match, and leaves not
   expect(statesOf(cluster, match).slice(-2)).toEqual(['Allocated', 'Shutdown']);
 });
 
+test("a process hears of a match that the cluster's last worker grants while it stops", async () => {
+  const cluster = await hostedCluster([fleet(1)]);
+  const host = await cluster.startHost();
+  const [server] = await cluster.reach('Ready');
+  await eventually(() => host.line.watching?.known[uidOf(server)] === cluster.store.get(keyOf(server)).version);
+  const [, { outcome }] = await Promise.all([cluster.worker.close(), cluster.allocate()]);
+  expect(outcome).toBe('served');
+  await seesMatch(server.status);
+});
+
 test('a match outlives its fleet, its record and a copy from before it began', async () => {
   const cluster = await hostedCluster([fleet(2)]);
   await cluster.startHost();

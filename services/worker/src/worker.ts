@@ -94,6 +94,8 @@ export class Worker {
     await Promise.all([sleep(LINGER_MS), this.#fleets.close(), this.#spare.close()]);
     await this.#stopServing?.();
     await this.#options.store.close();
+    // There may be no other worker to tell hosts of the last grants.
+    this.#fleets.endWatches();
     await nextTurn();
     await this.#options.bus.close();
   }

@@ -137,9 +137,13 @@ export class FleetService {
     };
   }
 
+  /** Stops keeping the fleets. Hosts go on hearing of their servers until `endWatches`. */
   async close(): Promise<void> {
-    this.#watches.close();
     await Promise.all([this.#monitor?.close(), this.#controller?.close()]);
+  }
+
+  endWatches(): void {
+    this.#watches.close();
   }
 
   #warningsFor(item: Located | undefined): string[] | undefined {

@@ -49,8 +49,7 @@ export class HostWatches {
     this.#all.delete(changes);
     this.#waiting.delete(key, changes);
     if (this.#closed) throw new UsherError(Code.Unavailable, 'the worker is stopping');
-    // The cache may be halfway through a new snapshot, in which servers seem to be missing.
-    await store.sync();
+    if (store.isLoading) await store.sync();
 
     const { changed, missing } = this.#compare(request);
     const hasStart = changed.some(({ object }) => object.status.state === 'Starting');
