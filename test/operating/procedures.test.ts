@@ -77,6 +77,7 @@ function playMatches(router) {
     const allocation = { ...MULTI_CLUSTER, gameServerSelectors: [{ matchLabels: { [FLEET]: 'arena' } }] };
     const { reply, message } = await router.rest.place({ key: crypto.randomUUID(), allocation, waitMs: 30_000 });
     if (!reply) throw new Error(message);
+    await seesMatch(reply.allocation);
     players.matches.push({ cluster: reply.cluster, build: reply.allocation.metadata.labels[FLEET] });
     await sleep(MATCH_MS);
     await seesMatch(reply.allocation);
@@ -116,6 +117,8 @@ test('the procedures work as written, and fail no request and no match', async (
 
   // Rehearse its loss.
   await shell.runNextUntilItPasses();
+  // A match that a region grants in its very last moment can begin only when a worker is back.
+  await players.playAnother();
   await worker.stop();
   await eventually(async () => (await router.status('ap')).health === 'absent');
   await players.playAnother();
