@@ -2,34 +2,26 @@ const KEPT = 8;
 
 /** The last few durations of something, in milliseconds. With none yet, every figure is 0. */
 export class RecentDurations {
-  readonly #durations: number[] = [];
-  #next = 0;
-
-  /** The lower median, which a single slow case does not move. */
-  get typical(): number {
-    const durations = this.#durations;
-    let median = 0;
-    for (const candidate of durations) {
-      let below = 0;
-      for (const other of durations) if (other < candidate) below++;
-      if (2 * below < durations.length && candidate > median) median = candidate;
-    }
-    return median;
-  }
+  /** The lower median, which a single slow case does not move. A request reads it many times, and changes it once. */
+  typical = 0;
+  /** The places that have not been filled hold infinity, and so are sorted last. */
+  readonly #durations = new Float64Array(KEPT).fill(Number.POSITIVE_INFINITY);
+  readonly #sorted = this.#durations.slice();
+  #added = 0;
 
   longestBelow(limitMs: number): number {
-    let longest = 0;
-    for (const duration of this.#durations) if (duration > longest && duration < limitMs) longest = duration;
-    return longest;
+    return this.#sorted.findLast((duration) => duration < limitMs) ?? 0;
   }
 
   add(ms: number): void {
-    this.#durations[this.#next] = ms;
-    this.#next = (this.#next + 1) % KEPT;
+    this.#durations[this.#added++ % KEPT] = ms;
+    this.#sorted.set(this.#durations);
+    this.typical = this.#sorted.sort()[(Math.min(this.#added, KEPT) - 1) >> 1] as number;
   }
 
   clear(): void {
-    this.#durations.length = 0;
-    this.#next = 0;
+    this.#durations.fill(Number.POSITIVE_INFINITY);
+    this.#sorted.set(this.#durations);
+    [this.typical, this.#added] = [0, 0];
   }
 }
