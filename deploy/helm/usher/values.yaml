@@ -44,7 +44,7 @@ router:
   shutdownDelaySeconds: 5
 
   resources:
-    requests: { cpu: 500m, memory: 256Mi }
+    requests: { cpu: 500m, memory: 512Mi }
   extraArgs: []
   env: []
   volumes: []
