@@ -15,10 +15,12 @@ const withMargin = (ms: number) => 1.2 * ms + 5;
  * attempt that is given less time than that takes a server that nobody will get.
  */
 export class RoundTripEstimator {
+  /** The quicker of the last two probes. No attempt can be much quicker than this. */
+  distanceMs = 0;
   readonly #clock: Pick<Clock, 'activeMs'>;
   readonly #maxTrialGapMs: number;
   readonly #attempts = new RecentDurations();
-  #probes: readonly number[] = [];
+  #lastProbeMs = Number.POSITIVE_INFINITY;
   /** When an attempt was last measured, or a trial last allowed. */
   #checkedAt = 0;
   #trialGapMs = FIRST_TRIAL_GAP_MS;
@@ -27,11 +29,6 @@ export class RoundTripEstimator {
   constructor(clock: Pick<Clock, 'activeMs'>, maxTrialGapMs = MAX_TRIAL_GAP_MS) {
     this.#clock = clock;
     this.#maxTrialGapMs = maxTrialGapMs;
-  }
-
-  /** The quicker of the last two probes. No attempt can be much quicker than this. */
-  get distanceMs(): number {
-    return this.#probes.length > 0 ? Math.min(...this.#probes) : 0;
   }
 
   get expectedMs(): number {
@@ -85,7 +82,8 @@ export class RoundTripEstimator {
   }
 
   addProbe(ms: number): void {
-    this.#probes = [...this.#probes.slice(-1), ms];
+    this.distanceMs = Math.min(this.#lastProbeMs, ms);
+    this.#lastProbeMs = ms;
   }
 
   addAttempt(ms: number): void {
