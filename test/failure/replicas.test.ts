@@ -1,7 +1,10 @@
 import { join } from 'node:path';
 import { Code } from '@usher/model';
+import { sleep } from '@usher/runtime';
 import { RedisBackend } from '@usher/store';
+import { Redis } from 'ioredis';
 import { expect, test } from 'vitest';
+import { cleanUp } from '../support/clean-up.ts';
 import { gameServer } from '../support/objects.ts';
 import { log, openStore } from '../support/parts.ts';
 import { freePort, tempDir } from '../support/places.ts';
@@ -33,7 +36,12 @@ sentinel failover-timeout usher 5000
   const dir = tempDir({ 'sentinel.conf': config });
   const args = [join(dir, 'sentinel.conf'), '--sentinel', '--dir', dir];
   await new Process(program('redis-server'), args, { ready: /\+slave/ }).start();
-  return { url: `redis+sentinel://127.0.0.1:${await freePort()},127.0.0.1:${port}/usher` };
+  const client = new Redis(port, '127.0.0.1', { password, protocol: 2, enableReadyCheck: false }).on('error', () => {});
+  cleanUp(() => client.disconnect());
+  return {
+    url: `redis+sentinel://127.0.0.1:${await freePort()},127.0.0.1:${port}/usher`,
+    failOver: () => eventually(() => client.call('SENTINEL', 'failover', 'usher')),
+  };
 }
 
 async function fill(router, size) {
@@ -61,6 +69,26 @@ test('with --redis-replicas, nothing delivered is lost when Sentinel promotes a 
   const answers = await load.stop();
   await endsWith(router, serversIn(answers));
   expect(await served(router.grpc, 'key-0')).toMatchObject({ headers: { 'usher-replayed': 'true' } });
+});
+
+test('with --redis-replicas, no confirmed write is lost when Sentinel replaces a primary that still answers', async () => {
+  const primary = await startPrimary();
+  await Promise.all([startReplica(primary), startReplica(primary)]);
+  const { url, failOver } = await startSentinel(primary, 'secret');
+  const store = await openStore(new RedisBackend({ url, sentinelPassword: 'secret', scope: 'a', replicas: 1 }, log));
+  const { epoch } = store.position;
+  await failOver();
+  // The replica that is not promoted goes on confirming the old primary's writes until Sentinel redirects it.
+  const confirmed = [];
+  for (let n = 0; store.position.epoch === epoch; n++) {
+    await store.create(gameServer(`s-${n}`)).then(
+      () => confirmed.push(`GameServer/default/s-${n}`),
+      () => sleep(20),
+    );
+  }
+  await eventually(() => store.create(gameServer('last')));
+  expect(confirmed.filter((key) => !store.get(key))).toEqual([]);
+  expect(store.backend.health.historyLosses).toBe(0);
 });
 
 test('with --redis-replicas, a grant that no replica has is not delivered, and is undone', async () => {

@@ -2,7 +2,7 @@ import { Condition, type Log, sleep, throttledWarn, type Warn } from '@usher/run
 import { messageOf } from '@usher/util';
 import { Redis, type RedisOptions } from 'ioredis';
 import { BackendError } from '../../backend.ts';
-import { type NodeAddress, nameOfNode, parseRedisUrl, type RedisUrl } from './address.ts';
+import { nameOfNode, parseRedisUrl, type RedisUrl } from './address.ts';
 import { dialling } from './connectors.ts';
 import { type ErrorReply, errorReplyOf, rejectionOf } from './errors.ts';
 import { Nodes, type SlotRange } from './nodes.ts';
@@ -55,7 +55,6 @@ export class RedisConnection {
   readonly #mode: RedisUrl['mode'];
   readonly #nodes: Nodes;
   readonly #sentinels: Sentinels | undefined;
-  readonly #log: Log;
   readonly #warn: Warn;
   readonly #moved = new Condition();
   #state: State = 'down';
@@ -67,12 +66,14 @@ export class RedisConnection {
     this.db = url.db;
     this.#mode = url.mode;
     this.#nodes = new Nodes(url.nodes);
-    this.#log = log;
     this.#warn = throttledWarn(log);
     const dial = { url, tls };
     if (url.mode === 'sentinel') {
       const options = { primaryName: url.primaryName, password: sentinelPassword, dial };
-      this.#sentinels = new Sentinels(url.nodes, options, (primary) => this.#followPromotion(primary));
+      this.#sentinels = new Sentinels(url.nodes, options, {
+        onWithdrawal: (reason) => this.#leavePrimary(reason),
+        onPromotion: (primary) => log.warn({ primary: nameOfNode(primary) }, 'Sentinel has promoted another Redis'),
+      });
     }
     this.client = new Redis({
       ...CLIENT_OPTIONS,
@@ -119,11 +120,10 @@ export class RedisConnection {
   }
 
   /** The old primary may be frozen, or may go on taking writes that will be lost, so nothing more is asked of it. */
-  #followPromotion(primary: NodeAddress): void {
-    this.#log.warn({ primary: nameOfNode(primary) }, 'Sentinel has promoted another Redis');
+  #leavePrimary(reason: string): void {
     const { stream } = this.client;
     if (!stream || stream.destroyed) return;
-    this.#lastError = 'Sentinel has promoted another Redis';
+    this.#lastError = reason;
     this.#setState('leaving');
     stream.destroy();
   }

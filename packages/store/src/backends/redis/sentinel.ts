@@ -1,15 +1,21 @@
 import { Condition } from '@usher/runtime';
 import { messageOf } from '@usher/util';
 import { Redis } from 'ioredis';
-import type { NodeAddress } from './address.ts';
+import { type NodeAddress, nameOfNode } from './address.ts';
 import { type Dial, dialling } from './connectors.ts';
 
 /** Announcements can be missed, so a sentinel is also asked this often. */
 const ASK_MS = 1000;
 const SILENCE_MS = 2000;
 const RECONNECT_MS = 200;
-/** The sentinel that leads a failover announces the second of these at the promotion, and the first only at the end. */
-const ANNOUNCEMENTS = ['+switch-master', '+promoted-slave'];
+/** A sentinel announces this when it has won the lead of a failover, about 100 ms before it promotes a replica. */
+const ELECTED = '+elected-leader';
+/** The leader then announces the promotion, or that it has no replica for one. The others announce only the switch. */
+const ANNOUNCEMENTS = [ELECTED, '+promoted-slave', '-failover-abort-no-good-slave', '+switch-master'];
+/** The states of a failover from its leader's election until the leader knows of the promotion. */
+const PROMOTING = ['select_slave', 'send_slaveof_noone', 'wait_promotion'];
+/** A leader that has died or stalled would otherwise keep a working primary out of use. */
+const MAX_PROMOTION_MS = 5000;
 
 export interface SentinelOptions {
   readonly primaryName: string;
@@ -24,11 +30,13 @@ export interface SentinelView {
   readonly configEpoch: number;
   /** The other sentinels that it can reach. */
   readonly others: readonly NodeAddress[];
+  /** It leads a failover, and may have promoted a replica without knowing it yet. */
+  readonly isPromoting: boolean;
 }
 
 /** Sentinel describes an instance as a list of names and values. */
 function fieldOf(instance: readonly string[], name: string): string | undefined {
-  return instance[instance.findIndex((text, at) => at % 2 === 0 && text === name) + 1];
+  return instance.find((_, at) => at % 2 === 1 && instance[at - 1] === name);
 }
 
 /** Keeps up with one sentinel. */
@@ -40,6 +48,8 @@ export class Sentinel {
   readonly #asker: Redis;
   readonly #listener: Redis;
   readonly #news = new Condition();
+  /** The primary that it has set out to replace. This outlasts `view`, since a silent leader may still be at work. */
+  #replacing: { readonly primary: string; readonly since: number } | undefined;
   #isDue = false;
   #closed = false;
 
@@ -72,8 +82,20 @@ export class Sentinel {
     this.#listener = open()
       .on('error', () => {})
       .on('ready', () => this.#listener.subscribe(...ANNOUNCEMENTS).then(askNow, () => {}))
-      .on('message', askNow);
+      .on('message', (channel, text) => {
+        askNow();
+        const [, name, host = '', port] = text.split(' ');
+        if (channel !== ELECTED || name !== primaryName) return;
+        // An answer from a distant sentinel would come too late, so this announcement counts by itself.
+        this.#replacing = { primary: nameOfNode({ host, port: Number(port) }), since: performance.now() };
+        onChange();
+      });
     void this.#follow(onChange);
+  }
+
+  isReplacing(primary: NodeAddress): boolean {
+    const replacing = this.#replacing;
+    return replacing?.primary === nameOfNode(primary) && performance.now() - replacing.since < MAX_PROMOTION_MS;
   }
 
   close(): void {
@@ -89,6 +111,9 @@ export class Sentinel {
       const view = this.#asker.status === 'ready' ? await this.#ask().catch((caught) => this.#fail(caught)) : undefined;
       if (this.#closed) return;
       this.view = view;
+      if (view?.isPromoting) this.#replacing ??= { primary: nameOfNode(view.primary), since: performance.now() };
+      // An answer may be older than an announcement that came meanwhile.
+      else if (view && !this.#isDue) this.#replacing = undefined;
       onChange();
     }
   }
@@ -106,6 +131,7 @@ export class Sentinel {
       ask<string[][]>('sentinels'),
     ]);
     return {
+      isPromoting: PROMOTING.includes(fieldOf(described, 'failover-state') ?? ''),
       primary: { host, port: Number(port) },
       configEpoch: Number(fieldOf(described, 'config-epoch')),
       others: others

@@ -4,38 +4,49 @@ import { Sentinel, type SentinelOptions } from './sentinel.ts';
 
 const MAX_LEARNED = 10;
 const RECHECK_MS = 1000;
+const PROMOTING = 'Sentinel is promoting another Redis';
+
+export interface PrimaryObserver {
+  /** The primary that was last given must not be used any more. */
+  readonly onWithdrawal: (reason: string) => void;
+  readonly onPromotion: (primary: NodeAddress) => void;
+}
 
 /**
  * Knows which Redis is the primary, from all sentinels at once. The connector of ioredis asks them in turn, so a frozen
  * one delays it and one that was cut off misleads it. Nor does it hear of a promotion while it has no connection.
+ *
+ * While a replica is being promoted there is no primary. The old one may still answer, and the other replicas would
+ * confirm writes that the promoted one never gets.
  */
 export class Sentinels {
   readonly #given: readonly NodeAddress[];
   readonly #options: SentinelOptions;
-  readonly #onPromotion: (primary: NodeAddress) => void;
+  readonly #observer: PrimaryObserver;
   readonly #sentinels = new Map<string, Sentinel>();
   readonly #changed = new Condition();
   #primary: NodeAddress | undefined;
+  #isBeingReplaced = false;
   #configEpoch = 0;
   #closed = false;
 
-  constructor(given: readonly NodeAddress[], options: SentinelOptions, onPromotion: (primary: NodeAddress) => void) {
+  constructor(given: readonly NodeAddress[], options: SentinelOptions, observer: PrimaryObserver) {
     this.#given = given;
     this.#options = options;
-    this.#onPromotion = onPromotion;
+    this.#observer = observer;
     this.#keepUpWith([]);
   }
 
   /** Why the primary is not known. */
   get problem(): string | undefined {
-    if (this.#primary) return undefined;
+    if (this.#primary) return this.#isBeingReplaced ? PROMOTING : undefined;
     const problems = [...this.#sentinels].map(([name, { problem }]) => `${name}: ${problem}`);
     return `no sentinel names the primary (${problems.join('; ')})`;
   }
 
   /** Waits until a sentinel has named one. The last that was named is kept while no sentinel answers. */
   async primary(): Promise<NodeAddress> {
-    while (!this.#primary && !this.#closed) await this.#changed.wait(RECHECK_MS);
+    while (this.problem && !this.#closed) await this.#changed.wait(RECHECK_MS);
     if (this.#closed || !this.#primary) throw new Error('the connection was closed');
     return this.#primary;
   }
@@ -47,6 +58,20 @@ export class Sentinels {
   }
 
   #review(): void {
+    const [before, wasBeingReplaced] = [this.#primary, this.#isBeingReplaced];
+    this.#takeViews();
+    const primary = this.#primary;
+    if (!primary) return;
+    this.#isBeingReplaced = [...this.#sentinels.values()].some((sentinel) => sentinel.isReplacing(primary));
+    this.#changed.notifyAll();
+    if (!before) return;
+    if (primary !== before) this.#observer.onPromotion(primary);
+    if (wasBeingReplaced) return;
+    if (primary !== before) this.#observer.onWithdrawal('Sentinel has promoted another Redis');
+    else if (this.#isBeingReplaced) this.#observer.onWithdrawal(PROMOTING);
+  }
+
+  #takeViews(): void {
     const views = [...this.#sentinels.values()].flatMap(({ view }) => view ?? []);
     const newestEpoch = Math.max(...views.map(({ configEpoch }) => configEpoch));
     const newest = views.filter(({ configEpoch }) => configEpoch === newestEpoch).map(({ primary }) => primary);
@@ -58,8 +83,6 @@ export class Sentinels {
     this.#configEpoch = newestEpoch;
     if (before && newest.some((primary) => nameOfNode(primary) === nameOfNode(before))) return;
     this.#primary = named;
-    this.#changed.notifyAll();
-    if (before) this.#onPromotion(named);
   }
 
   /** Follows the sentinels that were given, those that they name, and any other for as long as it answers. */
