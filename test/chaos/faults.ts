@@ -81,7 +81,12 @@ export function pickSiteLoss(seed, sites, primary) {
   const kinds = Object.keys(SITE_FAULTS);
   const node = random.chance(0.75) ? primary : random.pick(sites);
   return [
-    { node, kind: kinds[(seed + 1) % 2], atMs: random.between(1000, 2000), forMs: random.pick([3000, 5000, 8000]) },
+    {
+      node,
+      kind: kinds[(seed + 1) % 2],
+      atMs: random.between(1000, 2000),
+      forMs: random.pick([1700, 2200, 3000, 5000, 8000]),
+    },
   ];
 }
 

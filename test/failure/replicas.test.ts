@@ -41,6 +41,7 @@ sentinel failover-timeout usher 5000
   return {
     url: `redis+sentinel://127.0.0.1:${await freePort()},127.0.0.1:${port}/usher`,
     failOver: () => eventually(() => client.call('SENTINEL', 'failover', 'usher')),
+    crashAtPromotion: () => client.call('SENTINEL', 'simulate-failure', 'crash-after-promotion'),
   };
 }
 
@@ -89,6 +90,18 @@ test('with --redis-replicas, no confirmed write is lost when Sentinel replaces a
   await eventually(() => store.create(gameServer('last')));
   expect(confirmed.filter((key) => !store.get(key))).toEqual([]);
   expect(store.backend.health.historyLosses).toBe(0);
+});
+
+test('a store waits for a promotion, and returns to its primary if the sentinel dies before it names another', async () => {
+  const primary = await startPrimary();
+  await startReplica(primary);
+  const { url, failOver, crashAtPromotion } = await startSentinel(primary, 'secret');
+  const store = await openStore(new RedisBackend({ url, sentinelPassword: 'secret', scope: 'a' }, log));
+  await crashAtPromotion();
+  await failOver();
+  await expect.poll(() => store.failure?.reason).toContain('Sentinel is promoting another Redis');
+  await eventually(() => store.create(gameServer('s')));
+  expect(await primary.command('HKEYS', 'usher:v1:{a}:objects')).toEqual(['GameServer/default/s']);
 });
 
 test('with --redis-replicas, a grant that no replica has is not delivered, and is undone', async () => {
