@@ -21,6 +21,9 @@ async function startReplica(primary) {
     args: ['--repl-diskless-sync-delay', 0, '--replicaof', '127.0.0.1', primary.port],
   });
   await eventually(async () => (await replica.command('INFO', 'replication')).includes('master_link_status:up'));
+  // For up to a second more, the primary may send it nothing.
+  await primary.command('SET', `replica-${replica.port}`, 1);
+  await eventually(() => replica.command('GET', `replica-${replica.port}`));
   return replica;
 }
 
