@@ -2,6 +2,8 @@ import { vi } from 'vitest';
 
 /** Notes what a test file can change in the process that it shares with later files. Gives a function that resets it. */
 export function saveProcessState() {
+  // Vitest's fake clock keeps, for the life of the process, the timers that it finds on its first use. They must be real.
+  vi.useRealTimers();
   const env = { ...process.env };
   const cwd = process.cwd();
   const listeners = new Map(process.eventNames().map((event) => [event, process.listeners(event)]));

@@ -19,7 +19,7 @@ test("in every project, a test file sees neither the user's settings nor what an
     ready: /Duration/,
   }).start();
   expect(await vitest.exited(), vitest.output).toBe(0);
-  expect(vitest.output).toContain(`Tests  ${4 * config.test.projects.length} passed`);
+  expect(vitest.output).toContain(`Tests  ${6 * config.test.projects.length} passed`);
 });
 
 test("a worker that a test starts does not find the kubeconfig in the user's home", async () => {

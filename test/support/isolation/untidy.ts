@@ -10,6 +10,8 @@ let runs = 0;
 beforeAll(() => {
   folder = tempDir();
   runs++;
+  vi.spyOn(globalThis, 'setImmediate').mockImplementation(() => {});
+  vi.useRealTimers();
 });
 
 afterAll(() => {
@@ -26,6 +28,15 @@ export function findsNothingLeftBehind() {
     expect([vi.isFakeTimers(), globalThis.leftBehind, process.env.LEFT_BEHIND]).toEqual([false, undefined, undefined]);
     expect(process.listenerCount('left-behind')).toBe(0);
   });
+
+  test('a fake clock runs, although a timer was mocked when the process first looked at its clock', async () => {
+    const fired = vi.fn();
+    vi.useFakeTimers();
+    setTimeout(fired, 1000);
+    await vi.advanceTimersByTimeAsync(1000);
+    vi.useRealTimers();
+    expect(fired).toHaveBeenCalled();
+  }, 5000);
 
   test("neither a test nor a process that it starts sees the user's settings", () => {
     const inChild = JSON.parse(execFileSync(process.execPath, ['-p', 'JSON.stringify(process.env)']));
