@@ -6,7 +6,7 @@ import { nameOfNode, parseRedisUrl, type RedisUrl } from './address.ts';
 import { dialling } from './connectors.ts';
 import { type ErrorReply, errorReplyOf, rejectionOf } from './errors.ts';
 import { Nodes, type SlotRange } from './nodes.ts';
-import { Sentinels } from './sentinels.ts';
+import { PROMOTED, Sentinels } from './sentinels.ts';
 import { RedisTls, type TlsFiles } from './tls.ts';
 
 export interface RedisAddress extends TlsFiles {
@@ -72,7 +72,7 @@ export class RedisConnection {
       const options = { primaryName: url.primaryName, password: sentinelPassword, dial };
       this.#sentinels = new Sentinels(url.nodes, options, {
         onWithdrawal: (reason) => this.#leavePrimary(reason),
-        onPromotion: (primary) => log.warn({ primary: nameOfNode(primary) }, 'Sentinel has promoted another Redis'),
+        onPromotion: (primary) => log.warn({ primary: nameOfNode(primary) }, PROMOTED),
       });
     }
     this.client = new Redis({

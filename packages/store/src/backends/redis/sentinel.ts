@@ -13,7 +13,7 @@ const ELECTED = '+elected-leader';
 /** The leader then announces the promotion, or that it has no replica for one. The others announce only the switch. */
 const ANNOUNCEMENTS = [ELECTED, '+promoted-slave', '-failover-abort-no-good-slave', '+switch-master'];
 /** The states of a failover from its leader's election until the leader knows of the promotion. */
-const PROMOTING = ['select_slave', 'send_slaveof_noone', 'wait_promotion'];
+const PROMOTING_STATES = ['select_slave', 'send_slaveof_noone', 'wait_promotion'];
 /** A leader that has died or stalled would otherwise keep a working primary out of use. */
 const MAX_PROMOTION_MS = 5000;
 
@@ -131,7 +131,7 @@ export class Sentinel {
       ask<string[][]>('sentinels'),
     ]);
     return {
-      isPromoting: PROMOTING.includes(fieldOf(described, 'failover-state') ?? ''),
+      isPromoting: PROMOTING_STATES.includes(fieldOf(described, 'failover-state') ?? ''),
       primary: { host, port: Number(port) },
       configEpoch: Number(fieldOf(described, 'config-epoch')),
       others: others

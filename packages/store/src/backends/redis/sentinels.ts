@@ -5,6 +5,7 @@ import { Sentinel, type SentinelOptions } from './sentinel.ts';
 const MAX_LEARNED = 10;
 const RECHECK_MS = 1000;
 const PROMOTING = 'Sentinel is promoting another Redis';
+export const PROMOTED = 'Sentinel has promoted another Redis';
 
 export interface PrimaryObserver {
   /** The primary that was last given must not be used any more. */
@@ -67,7 +68,7 @@ export class Sentinels {
     if (!before) return;
     if (primary !== before) this.#observer.onPromotion(primary);
     if (wasBeingReplaced) return;
-    if (primary !== before) this.#observer.onWithdrawal('Sentinel has promoted another Redis');
+    if (primary !== before) this.#observer.onWithdrawal(PROMOTED);
     else if (this.#isBeingReplaced) this.#observer.onWithdrawal(PROMOTING);
   }
 
