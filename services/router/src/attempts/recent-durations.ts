@@ -2,26 +2,27 @@ const KEPT = 8;
 
 /** The last few durations of something, in milliseconds. With none yet, every figure is 0. */
 export class RecentDurations {
-  /** The lower median, which a single slow case does not move. A request reads it many times, and changes it once. */
-  typical = 0;
-  /** The places that have not been filled hold infinity, and so are sorted last. */
-  readonly #durations = new Float64Array(KEPT).fill(Number.POSITIVE_INFINITY);
-  readonly #sorted = this.#durations.slice();
-  #added = 0;
+  readonly #oldestFirst: number[] = [];
+  /** A request reads the figures many times, and adds one duration. */
+  readonly #shortestFirst: number[] = [];
+
+  /** The lower median, which a single slow case does not move. */
+  get typical(): number {
+    return this.#shortestFirst[(this.#shortestFirst.length - 1) >> 1] ?? 0;
+  }
 
   longestBelow(limitMs: number): number {
-    return this.#sorted.findLast((duration) => duration < limitMs) ?? 0;
+    return this.#shortestFirst.findLast((duration) => duration < limitMs) ?? 0;
   }
 
   add(ms: number): void {
-    this.#durations[this.#added++ % KEPT] = ms;
-    this.#sorted.set(this.#durations);
-    this.typical = this.#sorted.sort()[(Math.min(this.#added, KEPT) - 1) >> 1] as number;
+    const sorted = this.#shortestFirst;
+    if (this.#oldestFirst.push(ms) > KEPT) sorted.splice(sorted.indexOf(this.#oldestFirst.shift() as number), 1);
+    sorted.splice(sorted.findLastIndex((duration) => duration < ms) + 1, 0, ms);
   }
 
   clear(): void {
-    this.#durations.fill(Number.POSITIVE_INFINITY);
-    this.#sorted.set(this.#durations);
-    [this.typical, this.#added] = [0, 0];
+    this.#oldestFirst.length = 0;
+    this.#shortestFirst.length = 0;
   }
 }

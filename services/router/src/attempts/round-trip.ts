@@ -15,11 +15,10 @@ const withMargin = (ms: number) => 1.2 * ms + 5;
  * attempt that is given less time than that takes a server that nobody will get.
  */
 export class RoundTripEstimator {
-  /** The quicker of the last two probes. No attempt can be much quicker than this. */
-  distanceMs = 0;
   readonly #clock: Pick<Clock, 'activeMs'>;
   readonly #maxTrialGapMs: number;
   readonly #attempts = new RecentDurations();
+  #distanceMs = 0;
   #lastProbeMs = Number.POSITIVE_INFINITY;
   /** When an attempt was last measured, or a trial last allowed. */
   #checkedAt = 0;
@@ -29,6 +28,11 @@ export class RoundTripEstimator {
   constructor(clock: Pick<Clock, 'activeMs'>, maxTrialGapMs = MAX_TRIAL_GAP_MS) {
     this.#clock = clock;
     this.#maxTrialGapMs = maxTrialGapMs;
+  }
+
+  /** The quicker of the last two probes. No attempt can be much quicker than this. */
+  get distanceMs(): number {
+    return this.#distanceMs;
   }
 
   get expectedMs(): number {
@@ -82,7 +86,7 @@ export class RoundTripEstimator {
   }
 
   addProbe(ms: number): void {
-    this.distanceMs = Math.min(this.#lastProbeMs, ms);
+    this.#distanceMs = Math.min(this.#lastProbeMs, ms);
     this.#lastProbeMs = ms;
   }
 
