@@ -1,7 +1,9 @@
 // What costly requests, and many waiting ones, do to the plain requests beside them.
 import { nameOfCode } from '@usher/model';
 import { sleep } from '@usher/runtime';
+import { inParallel } from '../support/callers.ts';
 import { cleanUpTo } from '../support/clean-up.ts';
+import { frameOf } from '../support/frames.ts';
 import { gameServer, gameServers, policy } from '../support/objects.ts';
 import { eventually } from '../support/processes.ts';
 import { startWorker } from '../support/stack.ts';
@@ -12,6 +14,7 @@ import { benchServers, startRig } from './support/rig.ts';
 const PLAIN_GAP_MS = 100;
 const WAITERS = 1000;
 const WAITING_MS = 8000;
+const LARGE_MS = 8000;
 
 const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const selecting = (gameServerSelectors) => ({ ...ARENA, gameServerSelectors });
@@ -36,18 +39,22 @@ async function start(count) {
   const standby = await startWorker('a', rig);
   await rig.router.hears('a', 2);
   await rig.router.grpc.place({ allocation: ARENA });
-  return { router: rig.router, worker: rig.workers.a, standby };
+  return { router: rig.router, worker: rig.workers.a, standby, send: rig.send };
 }
 
 /** Sends plain requests at a steady rate until `work` has ended. */
-async function plainRequestsDuring({ router, worker, standby }, work) {
+async function plainRequestsDuring(
+  { router, worker, standby },
+  work,
+  { timeoutMs = undefined, gapMs = PLAIN_GAP_MS } = {},
+) {
   const [started, workerMs, standbyMs, answers] = [performance.now(), cpuMs(worker), cpuMs(standby), []];
   const plain = async () => {
     const sent = performance.now();
-    const { reply } = await router.grpc.place({ allocation: ARENA });
+    const { reply } = await router.grpc.place({ allocation: ARENA }, { timeoutMs });
     return { cluster: reply?.cluster, ms: performance.now() - sent };
   };
-  const timer = setInterval(() => answers.push(plain()), PLAIN_GAP_MS);
+  const timer = setInterval(() => answers.push(plain()), gapMs);
   await work().finally(() => clearInterval(timer));
   const cpu = { worker: cpuMs(worker) - workerMs, standby: cpuMs(standby) - standbyMs };
   const elapsedMs = performance.now() - started;
@@ -89,6 +96,23 @@ async function oneRequest() {
   report('One costly request among 50,000 servers', rows);
 }
 
+/** A router cannot interrupt the decoding of a request, and this is about the dearest to decode. */
+async function largeRequests() {
+  const rig = await start(20_000);
+  const request = selecting([{ counters: Object.fromEntries(range(40_000, (n) => [`c${n.toString(36)}`, {}])) }]);
+  const rows = {};
+  for (const [api, body] of [
+    ['grpc', frameOf(request)],
+    ['rest', JSON.stringify(request)],
+  ]) {
+    const send = () => (api === 'grpc' ? rig.send(body) : rig.router.rest.send('POST', '/gameserverallocation', body));
+    const until = performance.now() + LARGE_MS;
+    const work = () => inParallel(4, () => send().then(() => performance.now() < until));
+    rows[api] = await plainRequestsDuring(rig, work, { timeoutMs: 1000, gapMs: 10 });
+  }
+  report('Four callers of requests with 40,000 counter selectors, beside 100 plain requests a second', rows);
+}
+
 async function manyWaiters() {
   const rig = await start(20_000);
   const { router } = rig;
@@ -121,10 +145,4 @@ async function manyWaiters() {
   report(`${WAITERS} waiting requests with a selector each, among 20,000 servers and two new ones a second`, rows);
 }
 
-try {
-  await oneRequest();
-  await cleanUpTo();
-  await manyWaiters();
-} finally {
-  await cleanUpTo();
-}
+for (const scenario of [oneRequest, largeRequests, manyWaiters]) await scenario().finally(cleanUpTo);

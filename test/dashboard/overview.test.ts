@@ -53,7 +53,7 @@ test('requests that the router sheds are counted', async () => {
   const now = performance.now.bind(performance);
   vi.spyOn(performance, 'now').mockImplementation(() => now() + 1500);
   const requests = Array.from({ length: 3 }, () =>
-    front.router.handlers.admit({ namespace: 'default', priority: 0, timeoutMs: 1000 }, async () => {}),
+    front.router.handlers.admit({ namespace: 'default', priority: 0, bytes: 0, timeoutMs: 1000 }, async () => {}),
   );
   for (const request of requests) await expect(request).rejects.toThrow('overloaded');
   await expect.poll(async () => totalOf(await overviewOf(front, 'namespace=default'), 'shed')).toBe(3);

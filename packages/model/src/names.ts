@@ -50,8 +50,8 @@ export function checkSyntax(rule: Syntax, text: string, path: FieldPath): string
 }
 
 export function checkLabels(labels: Labels, path: FieldPath): void {
-  for (const [key, value] of Object.entries(labels)) {
-    const problem = SYNTAX.labelKey(key) ?? SYNTAX.labelValue(value);
+  for (const key of Object.keys(labels)) {
+    const problem = SYNTAX.labelKey(key) ?? SYNTAX.labelValue(labels[key] as string);
     if (problem) throw new FieldError([...path, key], problem);
   }
 }

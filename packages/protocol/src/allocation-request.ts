@@ -16,13 +16,16 @@ import {
   SYNTAX,
   within,
 } from '@usher/model';
-import { compact, compareText, formatBytes, type Int64, messageOf, toInt64 } from '@usher/util';
+import { compact, formatBytes, type Int64, messageOf, toInt64 } from '@usher/util';
 import type * as wire from './generated/allocation/allocation_pb.ts';
 
 const ANY_READY: ServerSelector = { state: 'Ready', labels: [], counters: [], lists: [] };
 
 /** Protobuf maps have no order, so they are sorted to give equal requests equal JSON. */
-const sorted = <T>(map: Record<string, T>) => Object.entries(map).sort(([a], [b]) => compareText(a, b));
+const sorted = <T>(map: Record<string, T>) =>
+  Object.keys(map)
+    .sort()
+    .map((key) => [key, map[key] as T] as const);
 
 function choose<const T>(choices: readonly T[], number: number, path: FieldPath): T {
   const choice = choices[number];

@@ -14,6 +14,9 @@ const UNOBSERVED = 'an Agones endpoint served it, so Usher cannot tell when it e
 export const shorten = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length - 3)}...` : text;
 
+/** No more conditions than these can show in a description. */
+const startOf = <T>(conditions: readonly T[]) => conditions.slice(0, MAX_SELECTORS_LENGTH);
+
 /** Equal requests are parsed into one object, so each is described only once. */
 const descriptions = new WeakMap<AllocationRequest, string>();
 
@@ -21,8 +24,12 @@ function describeSelectors(request: AllocationRequest): string {
   const known = descriptions.get(request);
   if (known) return known;
   const selectors = request.selectors.map(({ state, labels, counters, lists }) => {
-    const others = [...counters.map(({ name }) => `counter ${name}`), ...lists.map(({ name }) => `list ${name}`)];
-    return [state, ...labels.map((each) => formatRequirement(each, MAX_SELECTORS_LENGTH)), ...others].join(', ');
+    return [
+      state,
+      ...startOf(labels).map((each) => formatRequirement(each, MAX_SELECTORS_LENGTH)),
+      ...startOf(counters).map(({ name }) => `counter ${name}`),
+      ...startOf(lists).map(({ name }) => `list ${name}`),
+    ].join(', ');
   });
   const description = shorten(selectors.join('; '), MAX_SELECTORS_LENGTH);
   descriptions.set(request, description);

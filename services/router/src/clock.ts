@@ -52,6 +52,7 @@ export class Clock {
   /** Everything that had reached a socket by this time has been read. */
   #readUpTo = this.#tickedAt;
   #catchingUpUntil = 0;
+  #excusedMs = 0;
 
   /**
    * How long the router has been running, without the time for which it was stalled. Clusters are judged by this time,
@@ -68,6 +69,11 @@ export class Clock {
     if (since(this.#readUpTo) === 0) return 0;
     // A loop that has been idle since the last tick has emptied every socket since then.
     return since(idleTime() > this.#idleAtTick ? this.#tickedAt : this.#readUpTo);
+  }
+
+  /** Leaves work that has just been done out of `lagMs`, because it says nothing of the next steps' delays. */
+  excuse(ms: number): void {
+    this.#excusedMs += ms;
   }
 
   stopwatch(): Stopwatch {
@@ -99,11 +105,12 @@ export class Clock {
     else if (idle > this.#idleAtTick) this.#catchingUpUntil = 0;
     if (gapMs >= STALL_MS || now > this.#catchingUpUntil) this.#readUpTo = this.#tickedAt;
     // Each tick counts by its length, because a request is more likely to fall into a long gap than into a short one.
-    const countedMs = Math.min(gapMs, STALL_MS);
+    const countedMs = Math.min(gapMs - this.#excusedMs, STALL_MS);
     const lateMs = Math.max(0, countedMs - TICK_MS - JITTER_MS);
     this.lagMs += (lateMs - this.lagMs) * (1 - Math.exp(-countedMs / LAG_MEMORY_MS));
     this.#activeAtTick += Math.min(gapMs, MAX_STEP_MS);
     this.#tickedAt = now;
     this.#idleAtTick = idle;
+    this.#excusedMs = 0;
   }
 }

@@ -120,7 +120,7 @@ export class RouterNode extends Node {
     return this.#call(signal, async (operations) => {
       const request = fromJson(placement.PlaceRequestSchema, message);
       const { response, headers } = await operations.admit(
-        { namespace: request.allocation?.namespace || 'default', priority: request.priority, timeoutMs },
+        { namespace: request.allocation?.namespace || 'default', priority: request.priority, bytes: 0, timeoutMs },
         (leftMs) => operations.place(request, { caller: ANYONE, key, timeoutMs: leftMs, warnings: [], onHangUp }),
       );
       return { headers, reply: toJson(placement.PlaceResponseSchema, response) };

@@ -21,7 +21,14 @@ function slowRouter({ lagMs = 0, startMs = 1 } = {}) {
           end('started', leftMs);
           now += startMs;
         };
-        admission.admit({ namespace, priority: Number(priority), timeoutMs, start, refuse: () => end('refused') });
+        admission.admit({
+          namespace,
+          priority: Number(priority),
+          bytes: 100,
+          timeoutMs,
+          start,
+          refuse: () => end('refused'),
+        });
       }
     }
     const due = endOfTurn;

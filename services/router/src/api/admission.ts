@@ -2,6 +2,7 @@ import { LIMITS, type UsherError } from '@usher/model';
 import { type Clock, NOTICEABLE_MS } from '../clock.ts';
 import { FairQueue, isWithinShare } from '../fair-queue.ts';
 import { overloadedError } from '../routing/failure.ts';
+import { LARGE_REQUEST_BYTES, LargeRequests } from './large-requests.ts';
 
 /** Starting at most so many requests in each turn of the event loop keeps turns short, and those that started quick. */
 const STARTS_PER_TURN = 32;
@@ -26,6 +27,7 @@ const SHEDDING_MS = 5000;
 export interface Glance {
   readonly namespace: string;
   readonly priority: number;
+  readonly bytes: number;
   /** How long the caller allowed, when it sent the request. */
   readonly timeoutMs: number | undefined;
 }
@@ -45,12 +47,17 @@ interface Queued {
 
 const patienceOf = ({ timeoutMs = LONGEST_PATIENCE_MS }: Glance) => Math.min(timeoutMs, LONGEST_PATIENCE_MS);
 
+function start({ arrival, unreadMs }: Queued, waitedMs: number): void {
+  arrival.start(arrival.timeoutMs === undefined ? undefined : arrival.timeoutMs - unreadMs - waitedMs);
+}
+
 /**
  * Decides which requests a router takes on, by how long they would be delayed. A refusal costs a fraction of a request,
  * and no server. Requests wait here, where nothing has been taken for them, rather than among those that have started.
  */
 export class Admission {
   readonly #clock: Pick<Clock, 'unreadMs' | 'lagMs'>;
+  readonly #large: LargeRequests;
   readonly #onRefusal: (namespace: string) => void;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
   #scheduled = false;
@@ -62,13 +69,14 @@ export class Admission {
   #priorities = { since: 0, highest: new Map<string, number>() };
   #refusedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(clock: Pick<Clock, 'unreadMs' | 'lagMs'>, onRefusal: (namespace: string) => void) {
+  constructor(clock: Pick<Clock, 'unreadMs' | 'lagMs' | 'excuse'>, onRefusal: (namespace: string) => void) {
     this.#clock = clock;
+    this.#large = new LargeRequests(clock);
     this.#onRefusal = onRefusal;
   }
 
   get queued(): number {
-    return this.#queue.size;
+    return this.#queue.size + this.#large.waiting;
   }
 
   /** How long each step of a request is expected to wait for the event loop. One hiccup of a quiet router predicts nothing. */
@@ -101,7 +109,7 @@ export class Admission {
     if (this.#isUnwelcome(arrival, readAt)) return void arrival.refuse(this.#refusal(arrival));
     this.#schedule();
     // After a stall, even the first request waits for the end of the turn, so that a hang-up behind it is read first.
-    if (this.#queue.size === 0 && this.#mayStart && unreadMs === 0) this.#start(arrival, 0);
+    if (this.#queue.size === 0 && this.#mayStart && unreadMs === 0) this.#giveTurn({ arrival, readAt, unreadMs }, 0);
     else this.#queue.add(arrival.namespace, { arrival, readAt, unreadMs });
   }
 
@@ -165,13 +173,13 @@ export class Admission {
     let hasTime = true;
     while (this.#queue.size > 0 && this.#mayStart && hasTime) {
       const queued = this.#queue.shift() as Queued;
-      const { arrival, readAt, unreadMs } = queued;
+      const { arrival, readAt } = queued;
       if (arrival.priority > 0) this.#refuseOverdue(arrival.namespace);
       const waitedMs = performance.now() - readAt;
       if (this.#isOverdue(queued, waitedMs)) {
         arrival.refuse(this.#refusal(arrival));
       } else {
-        this.#start(arrival, unreadMs + waitedMs);
+        this.#giveTurn(queued, waitedMs);
         hasTime = performance.now() < sliceEnd;
       }
     }
@@ -196,9 +204,21 @@ export class Admission {
     }
   }
 
-  #start(arrival: Arrival, spentMs: number): void {
-    this.#usedShareOfTurn += 1 / this.#startsPerTurn(arrival);
-    arrival.start(arrival.timeoutMs === undefined ? undefined : arrival.timeoutMs - spentMs);
+  #giveTurn(queued: Queued, waitedMs: number): void {
+    this.#usedShareOfTurn += 1 / this.#startsPerTurn(queued.arrival);
+    if (queued.arrival.bytes > LARGE_REQUEST_BYTES) this.#pace(queued);
+    else start(queued, waitedMs);
+  }
+
+  #pace(queued: Queued): void {
+    const { arrival, readAt } = queued;
+    this.#large.add({
+      namespace: arrival.namespace,
+      priority: arrival.priority,
+      isOverdue: () => this.#isOverdue(queued, performance.now() - readAt),
+      start: () => start(queued, performance.now() - readAt),
+      refuse: () => arrival.refuse(this.#refusal(arrival)),
+    });
   }
 
   #refusal({ namespace }: Glance): UsherError {

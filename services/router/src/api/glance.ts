@@ -79,7 +79,12 @@ export type Glancer = (bytes: Buffer, header: unknown, timeoutMs: number | undef
 function glancer(namespaceOf: (bytes: Buffer) => string, priorityOf: (bytes: Buffer) => number = () => 0): Glancer {
   return (bytes, header, timeoutMs) => {
     const priority = header === undefined ? priorityOf(bytes) : parsePriority(String(header));
-    return { namespace: namespaceOf(bytes), priority: isPriority(priority) ? priority : 0, timeoutMs };
+    return {
+      namespace: namespaceOf(bytes),
+      priority: isPriority(priority) ? priority : 0,
+      bytes: bytes.length,
+      timeoutMs,
+    };
   };
 }
 

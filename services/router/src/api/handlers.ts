@@ -120,13 +120,14 @@ export class AllocationHandlers {
    * request is part of the work. A release does not come through here, so it never waits behind new requests.
    */
   admit<T>(
-    { namespace, priority, timeoutMs }: Glance,
+    { namespace, priority, bytes, timeoutMs }: Glance,
     work: (timeoutMs: number | undefined) => Promise<T>,
   ): Promise<T> {
     return new Promise((resolve, refuse) => {
       this.#options.admission.admit({
         namespace,
         priority,
+        bytes,
         timeoutMs,
         refuse,
         start: (leftMs) => work(leftMs).then(resolve, refuse),

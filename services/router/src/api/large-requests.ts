@@ -1,0 +1,71 @@
+import { LIMITS } from '@usher/model';
+import { KIB } from '@usher/util';
+import { type Clock, NOTICEABLE_MS } from '../clock.ts';
+import { FairQueue, isWithinShare } from '../fair-queue.ts';
+
+/** Decoding takes up to half a millisecond for each KiB, and cannot be interrupted. */
+export const LARGE_REQUEST_BYTES = 2 * KIB;
+/** Large requests may take this long in a row, so that a few quick ones need not wait. */
+const BURST_MS = 10;
+
+export interface LargeRequest {
+  readonly namespace: string;
+  readonly priority: number;
+  isOverdue(): boolean;
+  start(): void;
+  refuse(): void;
+}
+
+/** Paces large requests by what they cost. After each one, other work gets as much time as it took to start. */
+export class LargeRequests {
+  readonly #clock: Pick<Clock, 'excuse'>;
+  readonly #queue = new FairQueue<LargeRequest>(({ priority }) => priority);
+  /** By `performance.now()`, when other work will have had its equal time. */
+  #evenAt = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(clock: Pick<Clock, 'excuse'>) {
+    this.#clock = clock;
+  }
+
+  get waiting(): number {
+    return this.#queue.size;
+  }
+
+  /** Starts the request when its turn comes, or refuses it if it is overdue by then or too many are waiting. */
+  add(request: LargeRequest): void {
+    if (this.#queue.size === 0 && this.#restMs <= 0) return void this.#start(request);
+    const share = this.#queue.shareOf(request.namespace, request.priority);
+    if (!isWithinShare(LIMITS.requestsInFlight, this.#queue.size, share)) return void request.refuse();
+    this.#queue.add(request.namespace, request);
+    this.#schedule();
+  }
+
+  get #restMs(): number {
+    return this.#evenAt - BURST_MS - performance.now();
+  }
+
+  #schedule(): void {
+    if (this.#timer || this.#queue.size === 0) return;
+    this.#timer = setTimeout(() => this.#takeTurn(), Math.min(Math.max(this.#restMs, 0), NOTICEABLE_MS));
+  }
+
+  #takeTurn(): void {
+    for (const request of [...this.#queue].filter((each) => each.isOverdue())) {
+      this.#queue.delete(request.namespace, request);
+      request.refuse();
+    }
+    while (this.#queue.size > 0 && this.#restMs <= 0) this.#start(this.#queue.shift() as LargeRequest);
+    this.#timer = undefined;
+    this.#schedule();
+  }
+
+  #start(request: LargeRequest): void {
+    const startedAt = performance.now();
+    request.start();
+    const tookMs = performance.now() - startedAt;
+    this.#evenAt = Math.max(this.#evenAt, startedAt) + 2 * tookMs;
+    // A rest follows, so another request meets this delay once, and not at each of its steps.
+    if (tookMs > NOTICEABLE_MS) this.#clock.excuse(tookMs);
+  }
+}
