@@ -164,7 +164,7 @@ export class RedisHistory implements HistoryBackend {
 
   #run<T>({ source, sha }: typeof READ, args: readonly Argument[]): Promise<T> {
     const send = (command: string, body: string) =>
-      this.#connection.client.call(command, [body, KEYS.length, ...KEYS, ...args]) as Promise<T>;
+      this.#connection.call(command, [body, KEYS.length, ...KEYS, ...args]) as Promise<T>;
     return this.#connection.use(() =>
       send('EVALSHA', sha).catch((caught) =>
         errorReplyOf(caught)?.code === 'NOSCRIPT' ? send('EVAL', source) : Promise.reject(caught),

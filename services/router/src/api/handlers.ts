@@ -75,7 +75,7 @@ function headerText(text: string): string {
 }
 
 function headersOf({ warnings }: Submission, answer?: AllocationResult, requestId?: string): Headers {
-  const all = [answer?.warning ?? [], warnings, answer?.served.warnings ?? []].flat();
+  const all = [...(answer?.warning ? [answer.warning] : []), ...warnings, ...(answer?.served.warnings ?? [])];
   const more = all.length > MAX_WARNINGS ? [`and ${all.length - MAX_WARNINGS} more`] : [];
   return {
     'usher-request-id': requestId,

@@ -1,6 +1,6 @@
 import { Condition, type Log, sleep, throttledWarn, type Warn } from '@usher/runtime';
 import { messageOf } from '@usher/util';
-import { Redis, type RedisOptions } from 'ioredis';
+import { Command, Redis, type RedisOptions } from 'ioredis';
 import { BackendError } from '../../backend.ts';
 import { nameOfNode, parseRedisUrl, type RedisUrl } from './address.ts';
 import { dialling } from './connectors.ts';
@@ -104,6 +104,13 @@ export class RedisConnection {
       }
       await sleep(REDIRECT.pauseMs);
     }
+  }
+
+  /** Like `client.call`, which first flattens its arguments. For the hundreds that a batch has, that is slow. */
+  call(name: string, args: readonly (string | number)[]): Promise<unknown> {
+    const command = new Command(name, [], { replyEncoding: 'utf8' });
+    command.args = args.map(String);
+    return this.client.sendCommand(command) as Promise<unknown>;
   }
 
   close(): void {

@@ -76,7 +76,7 @@ export class StoreScript {
     const { connection, history, replication } = this.#parts;
     const [check, sentAt] = [history.check(), performance.now()];
     const script = command === 'EVAL' ? this.#source : this.#sha;
-    const answered = connection.client.call(command, [script, ...keys, `${operation} ${check.words}`, ...args]).then(
+    const answered = connection.call(command, [script, ...keys, `${operation} ${check.words}`, ...args]).then(
       (reply) => {
         const [result, now, ...report] = reply as [T | 'expired', number, ...HistoryReport];
         this.clock.observe(now, sentAt, performance.now());
