@@ -7,7 +7,7 @@ import {
   type Resource,
   type WithheldReason,
 } from '@usher/model';
-import { applyPatch } from '@usher/util';
+import { applyPatch, extend } from '@usher/util';
 import { type HostFacts, withFacts } from './hosts.ts';
 import { hasEnded, isHeld, retire, stampOf, withEndReason, withhold, withState } from './servers.ts';
 
@@ -55,7 +55,7 @@ function actOnServer(action: FleetAction, server: GameServer): GameServer {
  */
 export function perform(action: FleetAction, current: Resource | undefined): Resource | undefined {
   const { type, target } = action;
-  if (type === 'create') return current ?? { ...target, metadata: { ...newIdentity(), ...target.metadata } };
+  if (type === 'create') return current ?? { ...target, metadata: extend(newIdentity(), target.metadata) };
   if (!current || current.metadata.uid !== target.metadata.uid) return current;
   switch (type) {
     case 'remove':

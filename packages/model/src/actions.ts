@@ -1,4 +1,4 @@
-import { clamp, type Dictionary, own, quote, toInt64 } from '@usher/util';
+import { clamp, type Dictionary, extend, isEmpty, own, quote, toInt64 } from '@usher/util';
 import { LIMITS } from './limits.ts';
 import { type Counter, type GameServer, LAST_ALLOCATED, type List } from './objects.ts';
 import type { Changes, CounterAction, ListAction } from './request.ts';
@@ -53,14 +53,12 @@ export function applyChanges(
   const { metadata, status } = server;
   const counters = actOnEach('counter', status.counters, changes.counters, actOnCounter);
   const lists = actOnEach('list', status.lists, changes.lists, actOnList);
+  const labels = isEmpty(changes.labels) ? undefined : extend(metadata.labels, changes.labels);
+  const annotations = extend(metadata.annotations, extend(changes.annotations, { [LAST_ALLOCATED]: stamp }));
   return {
     server: {
       ...server,
-      metadata: {
-        ...metadata,
-        ...(Object.keys(changes.labels).length > 0 && { labels: { ...metadata.labels, ...changes.labels } }),
-        annotations: { ...metadata.annotations, ...changes.annotations, [LAST_ALLOCATED]: stamp },
-      },
+      metadata: extend(metadata, labels ? { labels, annotations } : { annotations }),
       status: { ...status, state: 'Allocated', ...(counters && { counters }), ...(lists && { lists }) },
     },
     warnings,

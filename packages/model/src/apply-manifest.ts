@@ -1,4 +1,4 @@
-import { applyPatch, collect, compact, type Dictionary, diff, isEmpty, own } from '@usher/util';
+import { applyPatch, collect, compact, type Dictionary, diff, extend, isEmpty, own } from '@usher/util';
 import { isAutoscaler, isFleet } from './fleets.ts';
 import { type GameServer, isGameServer, LAST_ALLOCATED, type Resource } from './objects.ts';
 
@@ -42,7 +42,7 @@ export function applyManifest(current: Resource | undefined, given: Resource, in
   const adopted = keepManaged(current, given);
   if (!current) return { object: adopted, action: 'created' };
   const { uid, creationTimestamp } = current.metadata;
-  let object: Resource = { ...adopted, metadata: { ...given.metadata, ...compact({ uid, creationTimestamp }) } };
+  let object: Resource = { ...adopted, metadata: extend(given.metadata, compact({ uid, creationTimestamp })) };
   let note: string | undefined;
 
   if (isGameServer(current) && isGameServer(object) && current.tenure && current.status.state === 'Allocated') {

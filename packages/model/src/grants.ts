@@ -1,4 +1,15 @@
-import { collect, compact, type Dictionary, type Int64, isEmpty, own, quote, subtract, toInt64 } from '@usher/util';
+import {
+  collect,
+  compact,
+  type Dictionary,
+  extend,
+  type Int64,
+  isEmpty,
+  own,
+  quote,
+  subtract,
+  toInt64,
+} from '@usher/util';
 import { applyChanges } from './actions.ts';
 import type { AllocationState, PriorMetadata } from './objects.ts';
 import { type GameServer, LAST_ALLOCATED } from './objects.ts';
@@ -136,5 +147,5 @@ export function grantServer(
     wanted: wantedAfter(before, after, changes, number),
   });
   const receipt = { since: allocation.since, number, ...undoDetails(before, after, changes) };
-  return { server: { ...after, tenure: allocation }, receipt, warnings: [...skipped, ...warnings] };
+  return { server: extend(after, { tenure: allocation }), receipt, warnings: [...skipped, ...warnings] };
 }

@@ -9,7 +9,7 @@ import {
   UsherError,
 } from '@usher/model';
 import type { Applied } from '@usher/protocol';
-import { diff } from '@usher/util';
+import { diff, extend } from '@usher/util';
 import { checkCurrent, type Store } from './store.ts';
 
 export interface ApplyMode {
@@ -29,7 +29,7 @@ async function applyObject(store: Store, item: Located, { conditional, dryRun }:
   const named = { kind: item.kind, namespace: metadata.namespace, name: metadata.name };
   const expected = conditional ? resourceVersion : undefined;
   // An object that is deleted and applied again is another object, whatever its manifest says.
-  const given: Resource = { ...item, metadata: { ...metadata, ...newIdentity() } };
+  const given: Resource = { ...item, metadata: extend(metadata, newIdentity()) };
   try {
     const transacted = await store.transact({
       decide(draft) {

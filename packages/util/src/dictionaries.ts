@@ -38,3 +38,13 @@ export function collect<T>(
 export function compact<T extends object>(object: T): T {
   return (collect(object, (name) => object[name as keyof T]) ?? {}) as T;
 }
+
+const NO_MEMBERS = {};
+
+/**
+ * Gives `{ ...object, ...members }`, for objects that are made or kept in great numbers. On Node 20, a literal that begins
+ * with a spread and then adds a member gives each result a hidden class of its own, which slows every read of it.
+ */
+export function extend<T extends object, M extends object>(object: T | undefined, members: M): Omit<T, keyof M> & M {
+  return { ...NO_MEMBERS, ...object, ...members } as Omit<T, keyof M> & M;
+}
