@@ -49,6 +49,7 @@ const LIMITED = {
   tokensFileBytes: 'The tokens file',
   requestsInFlight: 'Requests in flight, for each router',
   requestsWaiting: 'Requests waiting for capacity, for each router',
+  undecodedBytes: 'Large requests waiting to be decoded, for each router',
   priority: "A request's priority",
   waitMs: 'A wait for capacity',
   watchers: 'Watches, for each router',

@@ -19,6 +19,7 @@ export const LIMITS = {
   tokensFileBytes: MIB,
   requestsInFlight: 10_000,
   requestsWaiting: 10_000,
+  undecodedBytes: 64 * MIB,
   priority: 100,
   waitMs: 3_600_000,
   watchers: 20_000,

@@ -34,6 +34,9 @@ export interface AttemptObserver {
   settled(call: Call, note: AttemptNote): void;
 }
 
+/** A larger request may be costly to decode and to search for, so such requests get only a share of a router. */
+export const LARGE_REQUEST_BYTES = 1536;
+
 const DEFAULT_TIMEOUT_MS = 10_000;
 const MAX_TIMEOUT_MS = 600_000;
 const MAX_NOTES = 200;

@@ -1,8 +1,9 @@
 import { LIMITS, type UsherError } from '@usher/model';
+import { LARGE_REQUEST_BYTES } from '../call.ts';
 import { type Clock, NOTICEABLE_MS } from '../clock.ts';
 import { FairQueue, isWithinShare } from '../fair-queue.ts';
 import { overloadedError } from '../routing/failure.ts';
-import { LARGE_REQUEST_BYTES, LargeRequests } from './large-requests.ts';
+import { LargeRequests } from './large-requests.ts';
 
 /** Starting at most so many requests in each turn of the event loop keeps turns short, and those that started quick. */
 const STARTS_PER_TURN = 32;
@@ -215,6 +216,7 @@ export class Admission {
     this.#large.add({
       namespace: arrival.namespace,
       priority: arrival.priority,
+      bytes: arrival.bytes,
       isOverdue: () => this.#isOverdue(queued, performance.now() - readAt),
       start: () => start(queued, performance.now() - readAt),
       refuse: () => arrival.refuse(this.#refusal(arrival)),

@@ -1,3 +1,4 @@
+import { LIMITS } from '@usher/model';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Clock } from '../clock.ts';
 import { Admission } from './admission.ts';
@@ -85,4 +86,21 @@ test("large requests take turns by namespace, and a namespace's highest priority
   run(1000);
   expect(those('started').map(({ priority }) => priority)).toEqual([0, 1, 0]);
   expect(those('started', 'b')).toHaveLength(1);
+});
+
+test('the bytes that wait are bounded, with room for another namespace, and the room comes back', () => {
+  const { send, run, those } = blockingRouter();
+  const flood = () => {
+    send({ ...LARGE, startMs: 1000 });
+    for (let count = 0; count < 200; count++) send({ ...LARGE, bytes: LIMITS.requestBytes, startMs: 0 });
+    run(100);
+  };
+  const fitting = LIMITS.undecodedBytes / LIMITS.requestBytes;
+  flood();
+  send({ ...LARGE, namespace: 'b' });
+  run(3000);
+  expect([those('started').length, those('started', 'b').length]).toEqual([1 + fitting, 1]);
+  flood();
+  run(3000);
+  expect([those('started').length, those('refused').length]).toEqual([2 * (1 + fitting), 2 * (200 - fitting)]);
 });

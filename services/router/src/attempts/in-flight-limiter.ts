@@ -1,11 +1,9 @@
-import type { Call } from '../call.ts';
+import { type Call, LARGE_REQUEST_BYTES } from '../call.ts';
 import { FairQueue } from '../fair-queue.ts';
-
-const LARGE_REQUEST_LENGTH = 2048;
 
 /** A request that is large, or one of many that wait, may keep a worker searching and so hold its slot for long. */
 const mayBeCostly = ({ submission }: Call) =>
-  submission.encoded.length > LARGE_REQUEST_LENGTH || submission.placement.waitMs > 0;
+  Buffer.byteLength(submission.encoded, 'base64') > LARGE_REQUEST_BYTES || submission.placement.waitMs > 0;
 
 class Lane {
   readonly waiting = new FairQueue<{ readonly call: Call; grant(): void }>(({ call }) => call.priority);
