@@ -16,7 +16,7 @@ import { startRouter } from '../support/stack.ts';
 import { isBookmark, openWatch } from '../support/watchers.ts';
 import { cpuMs, median, medians, percent, ratio, report, rounded, takeTurns } from './support/figures.ts';
 import { ARENA, closedLoop, grpcSender } from './support/generator.ts';
-import { benchServers, startRig } from './support/rig.ts';
+import { benchServers, startRig, untilEnded } from './support/rig.ts';
 
 const REQUESTS = 3000;
 const OFF = ['--history-ttl', '0'];
@@ -51,11 +51,7 @@ async function cost() {
     const [front, worker, redis] = cpuOf(router).map((ms, place) => ((ms - before[place]) * 1000) / REQUESTS);
     const allocated = await rig.recycle();
     if (allocated !== REQUESTS) throw new Error(`${REQUESTS} requests took ${allocated} servers`);
-    if (router === routers.history) {
-      // The endings must not be written during another router's turn.
-      await sleep(700);
-      await eventually(async () => (await search(router, { state: 'Running', limit: 1 })).length === 0);
-    }
+    if (router === routers.history) await untilEnded(router);
     return { ...figures, front, worker, redis };
   };
   const cases = Object.fromEntries(Object.entries(routers).map(([name, router]) => [name, run(router)]));

@@ -4,7 +4,7 @@ import { cleanUpTo } from '../support/clean-up.ts';
 import { frameOf } from '../support/frames.ts';
 import { cpuMs, measureIdleShare, medians, percent, ratio, report, rounded, takeTurns } from './support/figures.ts';
 import { ARENA, closedLoop, openLoop } from './support/generator.ts';
-import { benchServers, startBareServer, startRig } from './support/rig.ts';
+import { benchServers, startBareServer, startRig, untilEnded } from './support/rig.ts';
 
 const REQUESTS = 8000;
 const OPEN_LOOP_RATE = 2000;
@@ -36,6 +36,7 @@ const onUsher =
     const figures = await withCpu(processes, terms.requests, () => loop(call, terms));
     const allocated = await rig.recycle();
     if (allocated !== terms.requests) throw new Error(`${terms.requests} requests took ${allocated} servers`);
+    await untilEnded(rig.router);
     return figures;
   };
 

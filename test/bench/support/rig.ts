@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { encodeReply } from '@usher/protocol';
+import { sleep } from '@usher/runtime';
 import { root } from '../../../scripts/members.mjs';
 import { gameServer, policy } from '../../support/objects.ts';
 import { freePort } from '../../support/places.ts';
-import { Process } from '../../support/processes.ts';
+import { eventually, Process } from '../../support/processes.ts';
 import { startStack } from '../../support/stack.ts';
 import { grpcSender } from './generator.ts';
 
@@ -47,6 +48,13 @@ export async function startRig(servers, { clusters = ['a'], policies = [policy('
     return used.length;
   }
   return { ...stack, recycle, send: grpcSender(router.grpcPort) };
+}
+
+/** Waits until a router's history has the endings of the recycled servers, which would otherwise slow the next case. */
+export async function untilEnded(router) {
+  await sleep(700);
+  const running = () => router.rest.send('GET', '/v1/allocations?state=Running&limit=1');
+  await eventually(async () => (await running()).reply.items.length === 0, 'the matches to end');
 }
 
 export async function startBareServer() {
