@@ -7,6 +7,7 @@ import { build } from 'esbuild';
 import { members, root } from '../../scripts/members.mjs';
 import { CACHE } from '../../scripts/programs.mjs';
 import { hideUserSettings } from '../support/environment.mjs';
+import { measureMachineTime } from './support/machine-time.mjs';
 
 const USUAL = [
   'throughput',
@@ -51,5 +52,7 @@ for (const name of names) {
     loader: { '.lua': 'text', '.html': 'text' },
   });
   console.log(`\n== ${name}`);
+  const machineTime = measureMachineTime();
   if (spawnSync(process.execPath, [outfile], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+  console.log(`\nThe hypervisor took ${Math.round(100 * machineTime().stolen)}% of the cores' time.`);
 }

@@ -2,8 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { cleanUpTo } from '../support/clean-up.ts';
 import { frameOf } from '../support/frames.ts';
-import { cpuMs, measureIdleShare, medians, percent, ratio, report, rounded, takeTurns } from './support/figures.ts';
+import { cpuMs, medians, percent, ratio, report, rounded, takeTurns } from './support/figures.ts';
 import { ARENA, closedLoop, openLoop } from './support/generator.ts';
+import { measureMachineTime } from './support/machine-time.mjs';
 import { benchServers, startBareServer, startRig, untilEnded } from './support/rig.ts';
 
 const REQUESTS = 8000;
@@ -17,11 +18,11 @@ const processes = { front: rig.router, worker: rig.workers.a, nats: rig.nats, re
 /** Adds the CPU time of each process, in µs a request, and the machine's idle time to a run's figures. */
 async function withCpu(parts, requests, run) {
   const before = Object.entries(parts).map(([name, part]) => [name, part, cpuMs(part)]);
-  const idleShare = measureIdleShare();
+  const machineTime = measureMachineTime();
   const figures = await run();
   return {
     ...figures,
-    idle: idleShare(),
+    idle: machineTime().idle,
     ...Object.fromEntries(before.map(([name, part, ms]) => [name, ((cpuMs(part) - ms) * 1000) / requests])),
   };
 }

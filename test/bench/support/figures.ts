@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { sleep } from '@usher/runtime';
+import { measureMachineTime } from './machine-time.mjs';
 
 const QUIET = { idleShare: 0.8, forMs: 200, tries: 15 };
 
@@ -15,9 +16,9 @@ export const medians = (runs) =>
 /** What one case leaves behind, such as matches that end or a rewrite of Redis's file, must not slow the next. */
 async function untilQuiet() {
   for (let tries = 0; tries < QUIET.tries; tries++) {
-    const idleShare = measureIdleShare();
+    const machineTime = measureMachineTime();
     await sleep(QUIET.forMs);
-    if (idleShare() >= QUIET.idleShare) return;
+    if (machineTime().idle >= QUIET.idleShare) return;
   }
 }
 
@@ -46,21 +47,7 @@ export function report(title, rows) {
   console.table(rows);
 }
 
-// These three need Linux.
-
-/** Starts a measurement of the share of all cores' time for which the machine has nothing to do. */
-export function measureIdleShare() {
-  const read = () => {
-    const ticks = readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
-    const [, , , idle, waitingForDisk] = ticks;
-    return { idle: idle + waitingForDisk, all: ticks.reduce((sum, each) => sum + each) };
-  };
-  const before = read();
-  return () => {
-    const after = read();
-    return (after.idle - before.idle) / (after.all - before.all);
-  };
-}
+// These two need Linux.
 
 export function cpuMs({ pid }) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11);
