@@ -104,3 +104,14 @@ test('the bytes that wait are bounded, with room for another namespace, and the 
   run(3000);
   expect([those('started').length, those('refused').length]).toEqual([2 * (1 + fitting), 2 * (200 - fitting)]);
 });
+
+test('a stall of the router during a decode is not taken for the cost of the request', () => {
+  const { send, run, those, clock } = blockingRouter();
+  const placement = { bytes: 4500, startMs: 0, timeoutMs: 5000 };
+  send({ ...placement, namespace: 'stalled', startMs: 1500 });
+  run(100);
+  for (let count = 0; count < 10; count++) send(placement);
+  run(100);
+  expect([those('started').length, those('refused').length]).toEqual([10, 0]);
+  expect(clock.lagMs).toBeGreaterThan(50);
+});

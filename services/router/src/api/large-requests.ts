@@ -4,6 +4,8 @@ import { FairQueue, isWithinShare } from '../fair-queue.ts';
 
 /** Large requests may take this long in a row, so that a few quick ones need not wait. */
 const BURST_MS = 10;
+/** This is ten times the cost of the dearest decode. Any time beyond it was a stall of the router, not the request's cost. */
+const MAX_MS_PER_KIB = 5;
 
 export interface LargeRequest {
   readonly namespace: string;
@@ -76,7 +78,7 @@ export class LargeRequests {
   #start(request: LargeRequest): void {
     const startedAt = performance.now();
     request.start();
-    const tookMs = performance.now() - startedAt;
+    const tookMs = Math.min(performance.now() - startedAt, (MAX_MS_PER_KIB * request.bytes) / 1024);
     this.#evenAt = Math.max(this.#evenAt, startedAt) + 2 * tookMs;
     // A rest follows, so another request meets this delay once, and not at each of its steps.
     if (tookMs > NOTICEABLE_MS) this.#clock.excuse(tookMs);
