@@ -1,6 +1,7 @@
 import { Code, LIMITS } from '@usher/model';
 import { sleep } from '@usher/runtime';
 import { describe, expect, test, vi } from 'vitest';
+import { Admission } from '../../services/router/src/api/admission.ts';
 import { Clock } from '../../services/router/src/clock.ts';
 import { ANY, failuresIn, federation, outcomesOf } from '../failure/federation.ts';
 import { MULTI_CLUSTER } from '../support/callers.ts';
@@ -47,6 +48,63 @@ describe('after a stall of its own, a router', () => {
     expect(failuresIn(await Promise.all(placed))).toHaveLength(10);
     deliver();
     expect(router.status('a').breaker).toBe('closed');
+  });
+});
+
+describe('a router that lags, with many requests started and not yet answered', () => {
+  const OTHER = { allocation: { ...MULTI_CLUSTER, namespace: 'other' } };
+  const REFUSED = { code: Code.Unavailable, message: expect.stringContaining('overloaded') };
+
+  /** 300 patient requests are held up at cluster a. `probe` sends one more, lets them all go on, and gives its answer. */
+  async function withBacklog(lagMs) {
+    const { sim, router, a, wasted } = await simulateStrain({ a: 310 });
+    await sim.apply([
+      policy('a', { namespace: 'other' }),
+      ...gameServers('o', 1, { cluster: 'a', namespace: 'other' }),
+    ]);
+    const deliver = a.nats.hold('up', '"outcome"');
+    const backlog = Array.from({ length: 300 }, () => router.place(ANY, { timeoutMs: 30_000 }));
+    await sleep(20);
+    vi.spyOn(Admission.prototype, 'lagMs', 'get').mockReturnValue(lagMs);
+    async function probe(...call) {
+      const answer = router.place(...call);
+      await sleep(5);
+      deliver();
+      const answers = await Promise.all([answer, ...backlog]);
+      expect(await wasted(answers)).toBe(0);
+      return answers[0];
+    }
+    return { router, probe };
+  }
+
+  test('refuses a request that would be served too late behind them, and serves it once they are gone', async () => {
+    const { router, probe } = await withBacklog(75);
+    expect(await probe(ANY, { timeoutMs: 1000 })).toMatchObject(REFUSED);
+    expect(await router.place(ANY, { timeoutMs: 1000 })).toMatchObject({ code: 0 });
+  });
+
+  test.each([
+    ['allows more time', ANY, 3000],
+    ['has a higher priority', { ...ANY, priority: 1 }, 1000],
+    ['is of another namespace', OTHER, 1000],
+  ])('serves a request that %s', async (_, request, timeoutMs) => {
+    const { probe } = await withBacklog(75);
+    expect(await probe(request, { timeoutMs })).toMatchObject({ code: 0 });
+  });
+
+  test('does not count them if it hardly lags, since it is then the cluster that holds them up', async () => {
+    const { probe } = await withBacklog(20);
+    expect(await probe(ANY, { timeoutMs: 280 })).toMatchObject({ code: 0 });
+  });
+
+  test('does not count those that wait for capacity', async () => {
+    const { router } = await simulateStrain({ a: 1 });
+    const none = { allocation: { ...MULTI_CLUSTER, gameServerSelectors: [{ matchLabels: { map: 'none' } }] } };
+    for (let count = 0; count < 300; count++) void router.place({ ...none, waitMs: 5000 });
+    await sleep(500);
+    expect(router.service.waitingRoom.waiters.size).toBe(300);
+    vi.spyOn(Admission.prototype, 'lagMs', 'get').mockReturnValue(75);
+    expect(await router.place(ANY, { timeoutMs: 1000 })).toMatchObject({ code: 0 });
   });
 });
 

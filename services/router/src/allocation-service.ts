@@ -53,6 +53,15 @@ export class AllocationService {
     return this.#calls.size - this.#options.routing.waitingRoom.waiters.size;
   }
 
+  /** About how many calls in flight would get a cluster's slots before a new one. Namespaces take turns for those. */
+  countAhead(namespace: string, priority: number): number {
+    const { waiters } = this.#options.routing.waitingRoom;
+    const own = this.#calls.countFrom(namespace, priority) - waiters.countFrom(namespace, priority);
+    const { held, holders } = this.#calls.shareOf(namespace);
+    const ofOthers = this.inFlight - (held - waiters.shareOf(namespace).held);
+    return own + Math.min(ofOthers, own * (holders - 1));
+  }
+
   /** Tells the listener of every call once it has its answer. */
   onAnswer(listener: AnswerListener): void {
     this.#listeners.push(listener);

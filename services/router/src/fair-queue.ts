@@ -41,6 +41,14 @@ export class FairQueue<T> {
     return { held, holders: this.#byNamespace.size, outranks: priority > (levels.at(-1)?.priority ?? priority) };
   }
 
+  /** How many of the namespace's items have this priority or a higher one. */
+  countFrom(namespace: string, priority: number): number {
+    return this.#levelsOf(namespace).reduce(
+      (sum, level) => sum + (level.priority < priority ? 0 : level.items.size),
+      0,
+    );
+  }
+
   has(namespace: string, item: T): boolean {
     return this.#levelsOf(namespace).some(({ items }) => items.has(item));
   }

@@ -101,7 +101,11 @@ export class Router {
     const claims = new ClaimSender(waitingRoom);
     clock.onTick(() => claims.send(), CLAIM_MS);
 
-    this.admission = new Admission(clock, (namespace) => this.telemetry.shed(namespace));
+    this.admission = new Admission({
+      clock,
+      countAhead: (namespace, priority) => this.allocations.countAhead(namespace, priority),
+      onRefusal: (namespace) => this.telemetry.shed(namespace),
+    });
     this.allocations = new AllocationService({
       clock,
       ledger,

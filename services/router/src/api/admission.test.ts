@@ -6,7 +6,7 @@ import { Admission } from './admission.ts';
  * `namespace@priority`, and then ends the turn.
  */
 function slowRouter({ lagMs = 0, startMs = 1 } = {}) {
-  const admission = new Admission({ unreadMs: 0, lagMs }, () => {});
+  const admission = new Admission({ clock: { unreadMs: 0, lagMs }, countAhead: () => 0, onRefusal: () => {} });
   const ends = [];
   let [now, endOfTurn] = [0, []];
   vi.spyOn(performance, 'now').mockImplementation(() => now);

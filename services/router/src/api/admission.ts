@@ -10,6 +10,8 @@ const STARTS_PER_TURN = 32;
 const SLICE_MS = 10;
 /** A keyed request waits for the event loop about this many times. */
 const TURNS_PER_REQUEST = 6;
+/** A router that lags gets about this many of the requests that it has started through a cluster in each turn. */
+const SERVED_PER_TURN = 32;
 /** Callers that state no deadline, or a longer one, are treated as if they allowed this. */
 const LONGEST_PATIENCE_MS = 30_000;
 /** New requests are refused once one that is ahead of them has waited for this share of their time. */
@@ -40,6 +42,13 @@ export interface Arrival extends Glance {
   refuse(error: UsherError): void;
 }
 
+export interface AdmissionOptions {
+  readonly clock: Pick<Clock, 'unreadMs' | 'lagMs' | 'excuse'>;
+  /** How many of the requests that have started would be served before a new one. */
+  readonly countAhead: (namespace: string, priority: number) => number;
+  readonly onRefusal: (namespace: string) => void;
+}
+
 interface Queued {
   readonly arrival: Arrival;
   readonly readAt: number;
@@ -57,9 +66,8 @@ function start({ arrival, unreadMs }: Queued, waitedMs: number): void {
  * and no server. Requests wait here, where nothing has been taken for them, rather than among those that have started.
  */
 export class Admission {
-  readonly #clock: Pick<Clock, 'unreadMs' | 'lagMs'>;
+  readonly #options: AdmissionOptions;
   readonly #large: LargeRequests;
-  readonly #onRefusal: (namespace: string) => void;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
   #scheduled = false;
   /** Each request that starts uses up a share of the turn, and none starts once the shares reach 1. */
@@ -70,10 +78,9 @@ export class Admission {
   #priorities = { since: 0, highest: new Map<string, number>() };
   #refusedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(clock: Pick<Clock, 'unreadMs' | 'lagMs' | 'excuse'>, onRefusal: (namespace: string) => void) {
-    this.#clock = clock;
-    this.#large = new LargeRequests(clock);
-    this.#onRefusal = onRefusal;
+  constructor(options: AdmissionOptions) {
+    this.#options = options;
+    this.#large = new LargeRequests(options.clock);
   }
 
   get queued(): number {
@@ -82,7 +89,7 @@ export class Admission {
 
   /** How long each step of a request is expected to wait for the event loop. One hiccup of a quiet router predicts nothing. */
   get lagMs(): number {
-    return this.#arrivals.count >= RUSH ? this.#clock.lagMs : 0;
+    return this.#arrivals.count >= RUSH ? this.#options.clock.lagMs : 0;
   }
 
   get problem(): string | undefined {
@@ -91,7 +98,7 @@ export class Admission {
 
   /** Whether a refusal is likely enough that the next request is worth asking `refusalOf` about. */
   get isBehind(): boolean {
-    return this.lagMs > NOTICEABLE_MS / 2 || this.#hasRefusedLately;
+    return this.#isLagging || this.#hasRefusedLately;
   }
 
   /** Refuses a request that `admit` would refuse on arrival. A server that asks this first need not set up a call for it. */
@@ -104,7 +111,7 @@ export class Admission {
 
   /** Calls `start` or `refuse` once, now or within a quarter of the request's time. */
   admit(arrival: Arrival): void {
-    const { unreadMs } = this.#clock;
+    const { unreadMs } = this.#options.clock;
     const readAt = performance.now();
     this.#noteArrival(arrival, readAt);
     if (this.#isUnwelcome(arrival, readAt)) return void arrival.refuse(this.#refusal(arrival));
@@ -123,7 +130,7 @@ export class Admission {
 
   /** Whether a request that was read just now is too late already, or too much of its namespace's queue is ahead. */
   #isUnwelcome(request: Glance, readAt: number): boolean {
-    if (this.#isTooLate(request, this.#clock.unreadMs)) return true;
+    if (this.#isTooLate(request, this.#options.clock.unreadMs)) return true;
     if (this.#queue.size === 0) return false;
     const { namespace, priority } = request;
     let backlogMs = 0;
@@ -132,6 +139,10 @@ export class Admission {
     }
     const hasRoom = isWithinShare(LIMITS.requestsInFlight, this.#queue.size, this.#queue.shareOf(namespace, priority));
     return !hasRoom || backlogMs > Math.max(NOTICEABLE_MS, ARRIVAL_SHARE * patienceOf(request));
+  }
+
+  get #isLagging(): boolean {
+    return this.lagMs > NOTICEABLE_MS / 2;
   }
 
   get #hasRefusedLately(): boolean {
@@ -156,10 +167,19 @@ export class Admission {
    * priorities give way sooner, which keeps the lag below the point at which the higher ones would be refused too.
    */
   #isTooLate({ namespace, priority, timeoutMs = Number.POSITIVE_INFINITY }: Glance, spentMs: number): boolean {
-    const delayMs = spentMs + TURNS_PER_REQUEST * this.lagMs;
+    const delayMs = spentMs + this.#turnsToServe(namespace, priority) * this.lagMs;
     if (delayMs <= NOTICEABLE_MS) return false;
     const isOutranked = priority < (this.#priorities.highest.get(namespace) ?? 0);
     return delayMs >= (isOutranked ? OUTRANKED_SHARE * timeoutMs : timeoutMs);
+  }
+
+  /**
+   * Under a CPU limit the lag is the same however much has started, so it cannot tell of the requests that are waiting
+   * for a cluster's slots. Left uncounted, they pile up until they fail over or are served too late.
+   */
+  #turnsToServe(namespace: string, priority: number): number {
+    const ahead = this.#isLagging ? this.#options.countAhead(namespace, priority) : 0;
+    return TURNS_PER_REQUEST + ahead / SERVED_PER_TURN;
   }
 
   #schedule(): void {
@@ -225,7 +245,7 @@ export class Admission {
 
   #refusal({ namespace }: Glance): UsherError {
     this.#refusedAt = performance.now();
-    this.#onRefusal(namespace);
+    this.#options.onRefusal(namespace);
     return overloadedError();
   }
 }

@@ -15,7 +15,7 @@ function blockingRouter() {
   vi.stubGlobal('setTimeout', later).stubGlobal('setImmediate', later).stubGlobal('setInterval', every);
 
   const clock = new Clock();
-  const admission = new Admission(clock, () => {});
+  const admission = new Admission({ clock, countAhead: () => 0, onRefusal: () => {} });
   const ends = [];
   function send({ namespace = 'a', bytes = 100, startMs = 0, timeoutMs = 1000, priority = 0, onEnd = () => {} }) {
     const sentAt = now;
