@@ -10,8 +10,11 @@ const STARTS_PER_TURN = 32;
 const SLICE_MS = 10;
 /** A keyed request waits for the event loop about this many times. */
 const TURNS_PER_REQUEST = 6;
-/** A router that lags gets about this many of the requests that it has started through a cluster in each turn. */
-const SERVED_PER_TURN = 32;
+/**
+ * A router that lags is counted on to finish this many of its started requests in each turn. It mostly finishes twice
+ * as many, but one long garbage collection can waste the servers of all that have started.
+ */
+const SERVED_PER_TURN = 16;
 /** Callers that state no deadline, or a longer one, are treated as if they allowed this. */
 const LONGEST_PATIENCE_MS = 30_000;
 /** New requests are refused once one that is ahead of them has waited for this share of their time. */
