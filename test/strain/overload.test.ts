@@ -84,7 +84,7 @@ describe('a router that lags, with many requests started and not yet answered', 
   });
 
   test.each([
-    ['allows more time', ANY, 3000],
+    ['allows more time', ANY, 1500],
     ['has a higher priority', { ...ANY, priority: 1 }, 1000],
     ['is of another namespace', OTHER, 1000],
   ])('serves a request that %s', async (_, request, timeoutMs) => {

@@ -10,11 +10,13 @@ const STARTS_PER_TURN = 32;
 const SLICE_MS = 10;
 /** A keyed request waits for the event loop about this many times. */
 const TURNS_PER_REQUEST = 6;
+/** A router that lags finishes about this many of its started requests in each turn. */
+const SERVED_PER_TURN = 48;
 /**
- * A router that lags is counted on to finish this many of its started requests in each turn. It mostly finishes twice
- * as many, but one long garbage collection can waste the servers of all that have started.
+ * About this many started requests can hold a server at once. One long garbage collection wastes all those servers
+ * unless their callers have time to spare, so each of these requests counts three times.
  */
-const SERVED_PER_TURN = 16;
+const AT_RISK = 128;
 /** Callers that state no deadline, or a longer one, are treated as if they allowed this. */
 const LONGEST_PATIENCE_MS = 30_000;
 /** New requests are refused once one that is ahead of them has waited for this share of their time. */
@@ -182,7 +184,7 @@ export class Admission {
    */
   #turnsToServe(namespace: string, priority: number): number {
     const ahead = this.#isLagging ? this.#options.countAhead(namespace, priority) : 0;
-    return TURNS_PER_REQUEST + ahead / SERVED_PER_TURN;
+    return TURNS_PER_REQUEST + (ahead + 2 * Math.min(ahead, AT_RISK)) / SERVED_PER_TURN;
   }
 
   #schedule(): void {
