@@ -10,6 +10,8 @@ import { gameServers, policy } from '../support/objects.ts';
 import { offer } from './rig.ts';
 import { clustersIn, simulateStrain } from './simulated.ts';
 
+const OTHER = { allocation: { ...MULTI_CLUSTER, namespace: 'other' } };
+
 /** To the router, it is as if its process had been stopped for this long. */
 function stall(ms) {
   const now = performance.now.bind(performance);
@@ -52,18 +54,17 @@ describe('after a stall of its own, a router', () => {
 });
 
 describe('a router that lags, with many requests started and not yet answered', () => {
-  const OTHER = { allocation: { ...MULTI_CLUSTER, namespace: 'other' } };
   const REFUSED = { code: Code.Unavailable, message: expect.stringContaining('overloaded') };
 
-  /** 300 patient requests are held up at cluster a. `probe` sends one more, lets them all go on, and gives its answer. */
-  async function withBacklog(lagMs) {
+  /** These patient requests are held up at cluster a. `probe` sends one more, lets them all go on, and gives its answer. */
+  async function withBacklog(lagMs, requests = Array(300).fill(ANY)) {
     const { sim, router, a, wasted } = await simulateStrain({ a: 310 });
     await sim.apply([
       policy('a', { namespace: 'other' }),
-      ...gameServers('o', 1, { cluster: 'a', namespace: 'other' }),
+      ...gameServers('o', 70, { cluster: 'a', namespace: 'other' }),
     ]);
     const deliver = a.nats.hold('up', '"outcome"');
-    const backlog = Array.from({ length: 300 }, () => router.place(ANY, { timeoutMs: 30_000 }));
+    const backlog = requests.map((request) => router.place(request, { timeoutMs: 30_000 }));
     await sleep(20);
     vi.spyOn(Admission.prototype, 'lagMs', 'get').mockReturnValue(lagMs);
     async function probe(...call) {
@@ -91,6 +92,17 @@ describe('a router that lags, with many requests started and not yet answered', 
     const { probe } = await withBacklog(75);
     expect(await probe(request, { timeoutMs })).toMatchObject({ code: 0 });
   });
+
+  test.each([
+    [0, { code: 0 }],
+    [70, REFUSED],
+  ])(
+    'with 70 of its own ahead, counts the %d of another namespace that take turns with them',
+    async (count, answer) => {
+      const { probe } = await withBacklog(75, [...Array(70).fill(ANY), ...Array(count).fill(OTHER)]);
+      expect(await probe(ANY, { timeoutMs: 1000 })).toMatchObject(answer);
+    },
+  );
 
   test('does not count them if it hardly lags, since it is then the cluster that holds them up', async () => {
     const { probe } = await withBacklog(20);
@@ -132,8 +144,6 @@ test('a trickle that is served closes the breaker before its rest is over', asyn
 });
 
 describe('a namespace at the limit leaves room for another', () => {
-  const OTHER = { allocation: { ...MULTI_CLUSTER, namespace: 'other' } };
-
   test('among the requests that wait', async () => {
     vi.spyOn(LIMITS, 'requestsWaiting', 'get').mockReturnValue(10);
     const { sim, router } = await simulateStrain({ a: 0 });

@@ -2,7 +2,7 @@ import { Code, LIMITS, UsherError } from '@usher/model';
 import { Condition } from '@usher/runtime';
 import type { Call, Submission } from './call.ts';
 import type { Clock } from './clock.ts';
-import { FairQueue, isWithinShare } from './fair-queue.ts';
+import { FairQueue, isWithinShare, type Share } from './fair-queue.ts';
 import type { Ledger } from './ledger/ledger.ts';
 import type { BuildSplitter } from './routing/builds.ts';
 import { type ClusterExplanation, explain } from './routing/explain.ts';
@@ -57,9 +57,8 @@ export class AllocationService {
   countAhead(namespace: string, priority: number): number {
     const { waiters } = this.#options.routing.waitingRoom;
     const own = this.#calls.countFrom(namespace, priority) - waiters.countFrom(namespace, priority);
-    const { held, holders } = this.#calls.shareOf(namespace);
-    const ofOthers = this.inFlight - (held - waiters.shareOf(namespace).held);
-    return own + Math.min(ofOthers, own * (holders - 1));
+    const { held, holders } = this.#shareInFlight(namespace, priority);
+    return own + Math.min(this.inFlight - held, own * (holders - 1));
   }
 
   /** Tells the listener of every call once it has its answer. */
@@ -93,9 +92,14 @@ export class AllocationService {
   }
 
   #hasRoomFor({ namespace, priority }: Call): boolean {
+    return isWithinShare(LIMITS.requestsInFlight, this.inFlight, this.#shareInFlight(namespace, priority));
+  }
+
+  /** A call that waits for capacity is not in flight. */
+  #shareInFlight(namespace: string, priority: number): Share {
     const share = this.#calls.shareOf(namespace, priority);
     const waiting = this.#options.routing.waitingRoom.waiters.shareOf(namespace).held;
-    return isWithinShare(LIMITS.requestsInFlight, this.inFlight, { ...share, held: share.held - waiting });
+    return { ...share, held: share.held - waiting };
   }
 
   /** Gives the outcome of the work, or an error as soon as the call ends. The work then goes on to clean up. */
