@@ -22,6 +22,10 @@ test('in usher dev, the other regions hold the share of one that is taken down, 
   await press(page, 'Send traffic');
   await textOf(page, '#verdict').toMatch(/Matches are going to .*eu/);
 
+  // The plan may be ready before any match has ended, and a match that still runs when eu goes down is Lost.
+  const firstMatch = async () => (await dev.rest.send('GET', '/v1/allocations?key=match-1')).reply;
+  await expect.poll(firstMatch, SLOW).toMatchObject({ items: [{ status: { state: 'Ended' } }] });
+
   await follow(page, 'Capacity');
   const answer = () => page.getByLabel('Can we lose eu?').innerText();
   await expect.poll(answer, SLOW).toMatch(/Yes\s+Its new matches would go to ap \(.*\) and us/);
