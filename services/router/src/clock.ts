@@ -71,6 +71,11 @@ export class Clock {
     return since(idleTime() > this.#idleAtTick ? this.#tickedAt : this.#readUpTo);
   }
 
+  /** Whether the sockets may still hold what arrived during a stall. They are read in no useful order. */
+  get hasJustStalled(): boolean {
+    return this.unreadMs + TICK_MS >= STALL_MS;
+  }
+
   /** Leaves work that has just been done out of `lagMs`, because it says nothing of the next steps' delays. */
   excuse(ms: number): void {
     this.#excusedMs += ms;

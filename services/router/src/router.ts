@@ -112,6 +112,7 @@ export class Router {
       undos,
       builds: new BuildSplitter(this.globalFleets),
       routing: {
+        clock,
         delay: this.admission,
         policies,
         drained: drains.clusters,

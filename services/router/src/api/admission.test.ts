@@ -1,3 +1,4 @@
+import { LIMITS } from '@usher/model';
 import { expect, test, vi } from 'vitest';
 import { Admission } from './admission.ts';
 
@@ -11,7 +12,7 @@ function slowRouter({ lagMs = 0, startMs = 1 } = {}) {
   let [now, endOfTurn] = [0, []];
   vi.spyOn(performance, 'now').mockImplementation(() => now);
   vi.spyOn(globalThis, 'setImmediate').mockImplementation((run) => endOfTurn.push(run));
-  function turn(arrivals = {}, timeoutMs = 1000) {
+  function turn(arrivals = {}, timeoutMs = 1000, isHttp1 = false) {
     for (const [name, count] of Object.entries(arrivals)) {
       const [namespace, priority = 0] = name.split('@');
       for (let index = 0; index < count; index++) {
@@ -26,6 +27,7 @@ function slowRouter({ lagMs = 0, startMs = 1 } = {}) {
           priority: Number(priority),
           bytes: 100,
           timeoutMs,
+          isHttp1,
           start,
           refuse: () => end('refused'),
         });
@@ -48,6 +50,14 @@ test('a burst whose callers have the time is served whole, each request with the
   drain();
   expect(those('started')).toHaveLength(2000);
   expect(those('started').at(-1).leftMs).toBeLessThan(8100);
+});
+
+test('HTTP/1 requests start in the turn after they were read, and no more of them are queued than of others', () => {
+  const { turn, drain, those } = slowRouter({ startMs: 0 });
+  turn({ a: LIMITS.requestsInFlight + 7 }, 10_000, true);
+  expect([those('started').length, those('refused').length]).toEqual([0, 7]);
+  drain();
+  expect(those('started')).toHaveLength(LIMITS.requestsInFlight);
 });
 
 test('under a lasting flood the router stays busy, no request waits long, and another namespace is served', () => {

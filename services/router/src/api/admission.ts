@@ -38,6 +38,8 @@ export interface Glance {
   readonly bytes: number;
   /** How long the caller allowed, when it sent the request. */
   readonly timeoutMs: number | undefined;
+  /** Such a caller hangs up by closing its connection, which Node reads one turn later than the request before it. */
+  readonly isHttp1?: boolean;
 }
 
 /** A request that has arrived and has not been decoded. */
@@ -74,6 +76,8 @@ export class Admission {
   readonly #options: AdmissionOptions;
   readonly #large: LargeRequests;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
+  /** The HTTP/1 requests of this turn. They join the queue at its end, so that they start in the next at the earliest. */
+  readonly #held: Queued[] = [];
   #scheduled = false;
   /** Each request that starts uses up a share of the turn, and none starts once the shares reach 1. */
   #usedShareOfTurn = 0;
@@ -89,7 +93,7 @@ export class Admission {
   }
 
   get queued(): number {
-    return this.#queue.size + this.#large.waiting;
+    return this.#held.length + this.#queue.size + this.#large.waiting;
   }
 
   /** How long each step of a request is expected to wait for the event loop. One hiccup of a quiet router predicts nothing. */
@@ -121,9 +125,12 @@ export class Admission {
     this.#noteArrival(arrival, readAt);
     if (this.#isUnwelcome(arrival, readAt)) return void arrival.refuse(this.#refusal(arrival));
     this.#schedule();
+    const queued = { arrival, readAt, unreadMs };
     // After a stall, even the first request waits for the end of the turn, so that a hang-up behind it is read first.
-    if (this.#queue.size === 0 && this.#mayStart && unreadMs === 0) this.#giveTurn({ arrival, readAt, unreadMs }, 0);
-    else this.#queue.add(arrival.namespace, { arrival, readAt, unreadMs });
+    const mayStartNow = this.#queue.size === 0 && this.#mayStart && unreadMs === 0;
+    if (arrival.isHttp1) this.#held.push(queued);
+    else if (mayStartNow) this.#giveTurn(queued, 0);
+    else this.#queue.add(arrival.namespace, queued);
   }
 
   #noteArrival({ namespace, priority }: Glance, at: number): void {
@@ -142,8 +149,11 @@ export class Admission {
     for (const ahead of this.#queue.oldestOfEachPriority(namespace)) {
       if (ahead.arrival.priority >= priority) backlogMs = Math.max(backlogMs, readAt - ahead.readAt);
     }
-    const hasRoom = isWithinShare(LIMITS.requestsInFlight, this.#queue.size, this.#queue.shareOf(namespace, priority));
-    return !hasRoom || backlogMs > Math.max(NOTICEABLE_MS, ARRIVAL_SHARE * patienceOf(request));
+    return !this.#hasRoomFor(request) || backlogMs > Math.max(NOTICEABLE_MS, ARRIVAL_SHARE * patienceOf(request));
+  }
+
+  #hasRoomFor({ namespace, priority }: Glance): boolean {
+    return isWithinShare(LIMITS.requestsInFlight, this.#queue.size, this.#queue.shareOf(namespace, priority));
   }
 
   get #isLagging(): boolean {
@@ -209,9 +219,18 @@ export class Admission {
         hasTime = performance.now() < sliceEnd;
       }
     }
+    this.#queueHeld();
     this.#usedShareOfTurn = 0;
     this.#scheduled = false;
     if (this.#queue.size > 0) this.#schedule();
+  }
+
+  #queueHeld(): void {
+    for (const queued of this.#held.splice(0)) {
+      const { arrival } = queued;
+      if (this.#hasRoomFor(arrival)) this.#queue.add(arrival.namespace, queued);
+      else arrival.refuse(this.#refusal(arrival));
+    }
   }
 
   #isOverdue({ arrival, unreadMs }: Queued, waitedMs: number): boolean {

@@ -4,7 +4,7 @@ import type { Route, RouteContext } from '@usher/api';
 import { defineRoute, readTimeout, TIMEOUT_HEADER } from '@usher/api';
 import { FieldError, formatPath, LIMITS, PRIORITY_HEADER } from '@usher/model';
 import { allocation, decodeReply, parseJsonBody, placement, readJson } from '@usher/protocol';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { GLANCE_AT, type Glancer } from './glance.ts';
 import { type AllocationHandlers, encodeRequest, type Headers, type RequestMetadata } from './handlers.ts';
@@ -27,6 +27,20 @@ function readKey(header: string): string {
   return isUtf8(bytes) ? bytes.toString() : header;
 }
 
+const isHttp1 = ({ raw }: FastifyRequest) => raw.httpVersionMajor === 1;
+
+function onHangUp(request: FastifyRequest, { raw: response }: FastifyReply, listener: () => void): void {
+  const { socket } = request;
+  if (!socket.writable) return void listener();
+  const check = () => {
+    socket.off('end', check);
+    if (!response.writableEnded) listener();
+  };
+  response.once('close', check);
+  // Node sends no reply once the caller has ended an HTTP/1 connection, but takes some more turns to close it.
+  if (isHttp1(request)) socket.once('end', check);
+}
+
 function requestMetadataOf(
   { caller, request, reply }: RouteContext,
   timeoutMs: number | undefined,
@@ -40,10 +54,7 @@ function requestMetadataOf(
     timeoutMs,
     traceparent: request.headers.traceparent?.toString(),
     warnings,
-    onHangUp(listener) {
-      if (request.socket.destroyed) listener();
-      else reply.raw.once('close', () => reply.raw.writableEnded || listener());
-    },
+    onHangUp: (listener) => onHangUp(request, reply, listener),
   };
 }
 
@@ -75,7 +86,7 @@ export function allocationRoutes(
     (context: RouteContext) => {
       const { body, request } = context;
       const glance = glanceAt(body, request.headers[PRIORITY_HEADER], readTimeout(request));
-      return handlers.admit(glance, (leftMs) => handle(context, leftMs));
+      return handlers.admit({ ...glance, isHttp1: isHttp1(request) }, (leftMs) => handle(context, leftMs));
     };
 
   return [

@@ -120,7 +120,7 @@ export class AllocationHandlers {
    * request is part of the work. A release does not come through here, so it never waits behind new requests.
    */
   admit<T>(
-    { namespace, priority, bytes, timeoutMs }: Glance,
+    { namespace, priority, bytes, timeoutMs, isHttp1 }: Glance,
     work: (timeoutMs: number | undefined) => Promise<T>,
   ): Promise<T> {
     return new Promise((resolve, refuse) => {
@@ -129,6 +129,7 @@ export class AllocationHandlers {
         priority,
         bytes,
         timeoutMs,
+        isHttp1,
         refuse,
         start: (leftMs) => work(leftMs).then(resolve, refuse),
       });

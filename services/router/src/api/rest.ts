@@ -125,7 +125,8 @@ export async function createRestServer(
   // This server never listens, but Node enforces its timeouts only after the `listening` event.
   app.server.emit('listening');
   return {
-    serveHttp1: (socket) => void app.server.emit('connection', socket),
+    // Each request listens for its connection's end, and a caller may send many before it reads an answer.
+    serveHttp1: (socket) => void app.server.emit('connection', socket.setMaxListeners(0)),
     serveStream: restOverHttp2(app.routing),
     async close() {
       await app.close();

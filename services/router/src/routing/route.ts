@@ -1,9 +1,10 @@
 import { UsherError, worstIn } from '@usher/model';
+import { nextTurn } from '@usher/runtime';
 import { isForwarded } from '../attempts/agones.ts';
 import type { AttemptContext } from '../attempts/context.ts';
 import type { AttemptOutcome, AttemptSpec, Destination } from '../attempts/destination.ts';
 import type { AttemptNote, Call } from '../call.ts';
-import { NOTICEABLE_MS, TICK_MS } from '../clock.ts';
+import { type Clock, NOTICEABLE_MS, TICK_MS } from '../clock.ts';
 import type { AttemptRecorder } from './attempt-recorder.ts';
 import { ContentionRetries } from './contention.ts';
 import { type ClusterExplanation, explain } from './explain.ts';
@@ -27,6 +28,8 @@ const RECONSIDER_MS = 500;
 const STALE_CHOICE_MS = 500;
 /** Reading a cluster's answer, storing it and writing the reply wait for the event loop about this many times. */
 const TURNS_TO_REPLY = 3;
+/** A hang-up that waits in a socket has ended its call within this many turns. */
+const TURNS_TO_HANG_UP = 2;
 
 /** A server that is the request's, and has not been delivered yet. */
 export interface ServedAllocation {
@@ -59,6 +62,7 @@ export type RouteResult =
   | { readonly status: 'interrupted' };
 
 export interface RoutingDependencies extends RoutingState {
+  readonly clock: Pick<Clock, 'hasJustStalled'>;
   /** How long each step of a request is expected to wait for the event loop. */
   readonly delay: { readonly lagMs: number };
   readonly waitingRoom: WaitingRoom;
@@ -223,7 +227,15 @@ class Failover {
 
   /** An attempt that was served or was too costly ends the routing, and one whose outcome is unknown gets an undo. */
   async #settle(spec: AttemptSpec, outcome: AttemptOutcome): Promise<RouteResult | undefined> {
-    if (outcome.outcome === 'served') return { status: 'served', served: servedBy(spec, outcome, this.#call) };
+    if (outcome.outcome === 'served') {
+      if (this.#routing.clock.hasJustStalled) {
+        // The caller may have hung up during the stall, and a server that was sent to it all the same would be leaked.
+        for (let turn = 0; turn < TURNS_TO_HANG_UP; turn++) await nextTurn();
+        // An Agones endpoint has no undo, so its server is better kept for a repeat of the key.
+        if (this.#call.isOver() && !isForwarded(spec.id)) return this.#settle(spec, { outcome: 'unknown' });
+      }
+      return { status: 'served', served: servedBy(spec, outcome, this.#call) };
+    }
     if (outcome.tooCostly) return { status: 'failed', error: tooCostlyError(spec.cluster, outcome.detail) };
     if (outcome.outcome === 'unknown' && !(await this.#recorder.abandon(spec, outcome.detail))) return INTERRUPTED;
     return undefined;
