@@ -33,7 +33,7 @@ async function runSplitCluster(bin = undefined) {
 
 test('the checker finds a leak when undo is taken out', async () => {
   // A release is an undo too, so this takes out only those for attempts of unknown outcome.
-  const bin = mutate('await this.#recorder.abandon(spec, outcome.detail)', 'true');
+  const bin = mutate('await this.#recorder.abandon(spec, detail)', 'true');
   const world = await startRealWorld({ bin, workerCounts: { a: 1, b: 1 }, routerCount: 1 });
   const faults = [{ node: 'worker-a0', link: 'nats', kind: 'loss to', atMs: 300, forMs: 2000 }];
   expect(brokenIn(await runRound(world, 1, { faults, patienceMs: 1000 }))).toContain(LEAKED);

@@ -38,7 +38,7 @@ export interface Glance {
   readonly bytes: number;
   /** How long the caller allowed, when it sent the request. */
   readonly timeoutMs: number | undefined;
-  /** Such a caller hangs up by closing its connection, which Node reads one turn later than the request before it. */
+  /** An HTTP/1 caller hangs up by closing its connection, and Node reads that one turn later than the request. */
   readonly isHttp1?: boolean;
 }
 
@@ -76,8 +76,8 @@ export class Admission {
   readonly #options: AdmissionOptions;
   readonly #large: LargeRequests;
   readonly #queue = new FairQueue<Queued>(({ arrival }) => arrival.priority);
-  /** The HTTP/1 requests of this turn. They join the queue at its end, so that they start in the next at the earliest. */
-  readonly #held: Queued[] = [];
+  /** The HTTP/1 requests that were read in this turn. They join the queue when the turn ends, and so start in a later one. */
+  readonly #deferred: Queued[] = [];
   #scheduled = false;
   /** Each request that starts uses up a share of the turn, and none starts once the shares reach 1. */
   #usedShareOfTurn = 0;
@@ -93,7 +93,7 @@ export class Admission {
   }
 
   get queued(): number {
-    return this.#held.length + this.#queue.size + this.#large.waiting;
+    return this.#deferred.length + this.#queue.size + this.#large.waiting;
   }
 
   /** How long each step of a request is expected to wait for the event loop. One hiccup of a quiet router predicts nothing. */
@@ -128,7 +128,7 @@ export class Admission {
     const queued = { arrival, readAt, unreadMs };
     // After a stall, even the first request waits for the end of the turn, so that a hang-up behind it is read first.
     const mayStartNow = this.#queue.size === 0 && this.#mayStart && unreadMs === 0;
-    if (arrival.isHttp1) this.#held.push(queued);
+    if (arrival.isHttp1) this.#deferred.push(queued);
     else if (mayStartNow) this.#giveTurn(queued, 0);
     else this.#queue.add(arrival.namespace, queued);
   }
@@ -219,14 +219,14 @@ export class Admission {
         hasTime = performance.now() < sliceEnd;
       }
     }
-    this.#queueHeld();
+    this.#queueDeferred();
     this.#usedShareOfTurn = 0;
     this.#scheduled = false;
     if (this.#queue.size > 0) this.#schedule();
   }
 
-  #queueHeld(): void {
-    for (const queued of this.#held.splice(0)) {
+  #queueDeferred(): void {
+    for (const queued of this.#deferred.splice(0)) {
       const { arrival } = queued;
       if (this.#hasRoomFor(arrival)) this.#queue.add(arrival.namespace, queued);
       else arrival.refuse(this.#refusal(arrival));

@@ -228,17 +228,23 @@ class Failover {
   /** An attempt that was served or was too costly ends the routing, and one whose outcome is unknown gets an undo. */
   async #settle(spec: AttemptSpec, outcome: AttemptOutcome): Promise<RouteResult | undefined> {
     if (outcome.outcome === 'served') {
-      if (this.#routing.clock.hasJustStalled) {
-        // The caller may have hung up during the stall, and a server that was sent to it all the same would be leaked.
-        for (let turn = 0; turn < TURNS_TO_HANG_UP; turn++) await nextTurn();
-        // An Agones endpoint has no undo, so its server is better kept for a repeat of the key.
-        if (this.#call.isOver() && !isForwarded(spec.id)) return this.#settle(spec, { outcome: 'unknown' });
-      }
+      const hasGone = this.#routing.clock.hasJustStalled && (await this.#hasCallerGone());
+      // An Agones endpoint has no undo, so its server is better kept for a repeat of the key.
+      if (hasGone && !isForwarded(spec.id)) return this.#abandon(spec);
       return { status: 'served', served: servedBy(spec, outcome, this.#call) };
     }
     if (outcome.tooCostly) return { status: 'failed', error: tooCostlyError(spec.cluster, outcome.detail) };
-    if (outcome.outcome === 'unknown' && !(await this.#recorder.abandon(spec, outcome.detail))) return INTERRUPTED;
-    return undefined;
+    return outcome.outcome === 'unknown' ? this.#abandon(spec, outcome.detail) : undefined;
+  }
+
+  /** Lets a hang-up that came during a stall be read first, since a server that was sent to that caller would be leaked. */
+  async #hasCallerGone(): Promise<boolean> {
+    for (let turn = 0; turn < TURNS_TO_HANG_UP; turn++) await nextTurn();
+    return this.#call.isOver();
+  }
+
+  async #abandon(spec: AttemptSpec, detail?: string): Promise<RouteResult | undefined> {
+    return (await this.#recorder.abandon(spec, detail)) ? undefined : INTERRUPTED;
   }
 
   /** The time from a cluster's answer to the caller's: a write to the ledger, and the router's own delay. */
